@@ -1,0 +1,12 @@
+"""Names for the array types that the library passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Matrix = NDArray[np.float32]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+Texts = NDArray[np.str_]

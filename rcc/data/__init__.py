@@ -1,0 +1,1 @@
+"""Readers, writers and schemas for tables and collections of pairs."""

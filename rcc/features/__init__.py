@@ -1,0 +1,1 @@
+"""Featurizers: scikit-learn transformers from pairs to matrices."""

@@ -1,0 +1,30 @@
+"""What every featurizer offers."""
+
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from rcc.arrays import Matrix, Texts
+from rcc.pairs import as_pairs
+
+
+class Featurizer(TransformerMixin, BaseEstimator):
+    """A transformer from pairs to a float32 matrix with named columns.
+
+    Random draws happen in `fit`. Fitted attributes end in `_` and are arrays, JSON values or other
+    featurizers, so that they can be saved without pickle.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        raise NotImplementedError
+
+    def transform(self, X: Any) -> Matrix:
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: Any = None) -> Texts:
+        raise NotImplementedError
+
+    def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
+        """Return the features of the pairs and of their mirror images. Override to share work."""
+        pairs = as_pairs(X)
+        return self.transform(pairs), self.transform(pairs.swapped())
