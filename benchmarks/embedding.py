@@ -47,6 +47,18 @@ def draw_pairs(case: Case) -> Pairs:
     return Pairs(items)
 
 
+def two_thread_gain(embedding: KernelMeanEmbedding, pairs: Pairs) -> float | None:
+    """Return one thread's wall time over that of two, or None on a single core."""
+    best = {1: np.inf, 2: np.inf}
+    # In turn, so that a drift in the machine's speed falls on both.
+    for threads in [1, 2] * 8:
+        with limited_threads(threads):
+            if thread_count() < threads:
+                return None
+            best[threads] = min(best[threads], best_time(lambda: embedding.transform(pairs), 2))
+    return best[1] / best[2]
+
+
 def measure(case: Case) -> list[str]:
     """Print a row of the table, and return the targets that it misses."""
     pairs = draw_pairs(case)
@@ -61,22 +73,17 @@ def measure(case: Case) -> list[str]:
         single = best_time(lambda: numpy_embedding(*plain, np.float32), 2, cpu) / len(few)
         fast = best_time(lambda: embedding.transform(pairs), 7, cpu) / len(pairs)
         both = best_time(lambda: embedding.transform_both(pairs), 3, cpu) / len(pairs)
-        one_thread = best_time(lambda: embedding.transform(pairs), 9)
-    with limited_threads(2):
-        has_two_cores = thread_count() == 2
-        gain = one_thread / best_time(lambda: embedding.transform(pairs), 9)
+    gain = two_thread_gain(embedding, pairs)
 
     times = " | ".join(f"{1000 * seconds:,.3f}" for seconds in (double, single, fast, both))
     print(
         f"| {case.name} | {times} | {double / fast:,.0f}× | {single / fast:,.0f}× "
-        f"| {f'{gain:.2f}×' if has_two_cores else 'one core'} | {error:.0e} |"
+        f"| {f'{gain:.2f}×' if gain else 'one core'} | {error:.0e} |"
     )
     targets = {
         f"error within {MAX_ERROR}": error <= MAX_ERROR,
         f"{case.min_speedup:,} times NumPy": double / fast >= case.min_speedup,
-        f"{MIN_TWO_THREAD_GAIN} times on two threads": (
-            gain >= MIN_TWO_THREAD_GAIN or not has_two_cores
-        ),
+        f"{MIN_TWO_THREAD_GAIN} times on two threads": gain is None or gain >= MIN_TWO_THREAD_GAIN,
     }
     return [f"{case.name}: {target}" for target, met in targets.items() if not met]
 

@@ -11,7 +11,7 @@ from rcc.errors import InputError
 from rcc.features.fourier_bands import split_into_bands
 from rcc.features.fourier_kernels import standardise_in_place
 
-_BATCH_SAMPLES = 64
+_BATCH_SAMPLES = 32
 _BATCH_ROWS = 100_000
 
 
