@@ -1,5 +1,6 @@
 """One variable as numbers: what the learners see of any array-like."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -27,15 +28,65 @@ class Column:
 
 
 def as_column(values: Any, name: str, *, categorical: bool = False) -> Column:
-    """Encode an array-like. A pandas Series keeps its own name."""
+    """Encode an array-like as a fresh array. A pandas Series keeps its own name.
+
+    Numbers, numeric strings and ordered categories are numeric, and so are dates and durations,
+    in seconds. Booleans, other strings and unordered categories are category codes.
+    """
     own_name = getattr(values, "name", None)
     name = name if own_name is None else str(own_name)
-    array = np.asarray(values)
+    if hasattr(values, "iloc") and values.shape[1:] == (1,):
+        values = values.iloc[:, 0]
+    # A pandas dtype says more than the NumPy array made from it would.
+    is_pandas = type(values).__module__.startswith("pandas") and getattr(values, "ndim", 0) == 1
+    if not is_pandas or isinstance(values.dtype, np.dtype):
+        values = _one_dimensional(values, name)
+        if values.dtype.kind in "iuf":
+            numbers = np.ma.filled(values.astype(np.float64), np.nan)
+            if categorical:
+                return Column(name, category_codes(numbers), Kind.CATEGORICAL)
+            return Column(name, numbers)
+
+    # Imported late: numeric arrays need neither pandas nor Arrow.
+    import pandas as pd
+
+    from rcc.cells.series import parse_series
+    from rcc.cells.spelling import Spelling
+
+    if isinstance(values, np.ndarray) and (
+        np.ma.is_masked(values) or values.dtype.kind not in "mM"
+    ):
+        series = pd.Series(_as_objects(values), dtype=object)
+    else:
+        series = pd.Series(values)
+    return parse_series(series, name, Spelling(), categorical=categorical)
+
+
+def category_codes(values: Floats) -> Floats:
+    """Number the distinct values from 0, in ascending order. NaN stays NaN."""
+    codes = np.unique(values, return_inverse=True)[1].astype(np.float64)
+    codes[np.isnan(values)] = np.nan
+    return codes
+
+
+def _one_dimensional(values: Any, name: str) -> np.ndarray:
+    values = list(values) if isinstance(values, Iterator) else values
+    try:
+        array = values if np.ma.isMaskedArray(values) else np.asarray(values)
+    except ValueError:
+        raise InputError(
+            f"{name!r} must be one column of values, but its items differ in length."
+        ) from None
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise InputError(f"{name!r} must be one column of values, but has shape {array.shape}.")
-    if array.dtype.kind in "iuf" and not categorical:
-        return Column(name, array.astype(np.float64))
-    codes = np.unique(array, return_inverse=True)[1]
-    return Column(name, codes.astype(np.float64), Kind.CATEGORICAL)
+        found = f"has shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
+        raise InputError(f"{name!r} must be one column of values, but {found}.")
+    return array
+
+
+def _as_objects(array: np.ndarray) -> np.ndarray:
+    objects = np.fromiter(np.ma.getdata(array), dtype=object, count=len(array))
+    if np.ma.is_masked(array):
+        objects[np.ma.getmaskarray(array)] = None
+    return objects

@@ -1,0 +1,29 @@
+"""The largest table that is read. Pairs files stream, so only a single pair is bounded."""
+
+from rcc.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 100_000_000
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"It holds more than the limit of {MAX_BYTES / 1e6:,g} MB, uncompressed. "
+            "Keep only the columns that you need, or a sample of the rows."
+        )
+
+
+def check_shape(rows: int, columns: int = 1) -> None:
+    for count, limit, noun in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"It has {count:,} {noun}, and the limit is {limit:,}. "
+                "Keep only the columns that you need, or a sample of the rows."
+            )
