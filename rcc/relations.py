@@ -23,14 +23,13 @@ class Relation(StrEnum):
 
 # ChaLearn's target 0: not causal, with no word on whether confounded or independent.
 NEITHER = "neither"
+_MIRRORS = {"forward": "backward", "backward": "forward"}
+_BY_SIGN = {1: "forward", -1: "backward", 0: NEITHER}
 
 # Probabilities travel in this column order inside the library.
 RELATIONS = tuple(Relation)
 MIRRORED_COLUMNS = [RELATIONS.index(relation.mirror) for relation in RELATIONS]
 LABELS = (*(relation.value for relation in RELATIONS), NEITHER)
-
-_MIRRORS = {"forward": "backward", "backward": "forward"}
-_BY_SIGN = {1: "forward", -1: "backward", 0: NEITHER}
 
 
 def as_labels(targets: Any) -> Texts:

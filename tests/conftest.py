@@ -1,8 +1,13 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+import rcc
+from rcc.cli import main
+from rcc.simulate.mother import Mother, Rows
 
 ROOT = Path(__file__).parents[1]
 
@@ -32,3 +37,40 @@ def public_data():
             f"No public benchmarks in {folder}; set RCC_DATA_DIR."
         )
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def small_corpus():
+    return Mother(simulator="paper", rows=Rows(fewest=150, typical=200, most=300)).sample(400)
+
+
+@pytest.fixture(scope="session")
+def small_model(small_corpus):
+    learner = rcc.make_learner("rcc", n_features=30, n_estimators=30)
+    return learner.fit(small_corpus.pairs, small_corpus.labels)
+
+
+@pytest.fixture(scope="session")
+def small_model_folder(small_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    rcc.save(small_model, folder)
+    return folder
+
+
+@pytest.fixture
+def parabola():
+    """A cause and its effect, which no method should find hard."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 3, 500)
+    return x, x**2 + rng.normal(0, 0.6, 500)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process, and return its exit code, output and errors."""
+
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        return (code, *capsys.readouterr())
+
+    return run

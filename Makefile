@@ -1,0 +1,37 @@
+# Needs only Python 3.11 or newer. `make run PRESET=quick` switches params.yaml to a preset first.
+PYTHON ?= python3
+UV_VERSION := 0.13.15
+BIN := $(CURDIR)/.venv/bin
+
+export PATH := $(BIN):$(PATH)
+export DVC_NO_ANALYTICS := 1
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: run test lint install lock
+
+run: install
+	$(if $(PRESET),"$(BIN)/rcc-causal" preset $(PRESET))
+	"$(BIN)/dvc" repro
+	"$(BIN)/rcc-causal" promote || test $$? -eq 1
+	@"$(BIN)/python" examples/diabetes.py
+
+test: install
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" -n 2 --dist loadgroup
+
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+install: .venv/installed
+
+.venv/installed: requirements.lock pyproject.toml
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet uv==$(UV_VERSION)
+	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.lock -e .
+	touch $@
+
+lock:
+	.venv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev pyproject.toml -o requirements.lock

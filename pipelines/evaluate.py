@@ -1,0 +1,55 @@
+"""Scores the saved model on the simulated splits, and on the public benchmarks that are present."""
+
+from typing import Any
+
+from pipelines.stage import CORPUS, MODELS, RESULTS, run_stage
+from rcc.data.collections import read_labelled
+from rcc.data.public import data_folder, find_benchmarks
+from rcc.data.schemas import check_predictions
+from rcc.evaluation.plots import as_csv, curves, draw
+from rcc.evaluation.report import baseline_outcomes, predict_outcomes, report
+from rcc.files import staged_folder, write_json, write_text
+from rcc.mlops.params import Params
+from rcc.model.store import restore
+
+SPLITS = ("validation", "test")
+
+
+def main(params: Params, learner: str) -> None:
+    model = restore(MODELS / learner)
+    benchmarks, absent = find_benchmarks(data_folder())
+    title = learner + " (transductive)" * model.info_["transductive"]
+    figures: dict[str, Any] = {}
+    with staged_folder(RESULTS / learner / "pictures") as pictures:
+        for name, path in ({split: CORPUS / split for split in SPLITS} | benchmarks).items():
+            corpus = read_labelled(path)
+            outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
+            check_predictions(outcomes.probabilities, corpus.pairs.ids, name)
+            figures[name] = report(corpus, outcomes, baselines)
+            low, high = figures[name]["accuracy_interval"]
+            print(
+                f"{title} on {name}: accuracy {figures[name]['accuracy']:.3f} ({low:.3f} to {high:.3f})"
+            )
+            if name != "validation":
+                draw(f"{title} on {name}", {learner: outcomes, **baselines}).savefig(
+                    pictures / f"{name}.png"
+                )
+            if name == "test":
+                for curve, points in curves(outcomes).items():
+                    write_text(RESULTS / learner / "curves" / f"{curve}.csv", as_csv(points))
+    if absent:
+        print(f"Not scored, absent from {data_folder()} (set RCC_DATA_DIR): {', '.join(absent)}")
+    figures |= {"transductive": model.info_["transductive"], "absent_benchmarks": ", ".join(absent)}
+    write_json(RESULTS / learner / "metrics.json", rounded(figures))
+
+
+def rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [rounded(item) for item in value]
+    return round(value, 4) if isinstance(value, float) else value
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,31 @@
+"""What all stages share: where their files lie, and how they are started."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rcc.errors import InputError
+from rcc.mlops.params import load_params
+
+FINGERPRINTS = Path("build/fingerprints")
+SIMULATOR_FIT = Path("build/transduce.json")
+CORPUS = Path("data/corpus")
+CORPUS_MANIFEST = CORPUS / "manifest.json"
+EMBEDDINGS = Path("data/embeddings")
+MODELS = Path("models")
+RESULTS = Path("results")
+
+
+def variant_folder(learner: str, settings: dict[str, Any]) -> Path:
+    """Each choice of featurizer settings has an embedding of its own."""
+    name = ",".join(f"{key}={value}" for key, value in sorted(settings.items()))
+    return EMBEDDINGS / learner / (name or "default")
+
+
+def run_stage(main: Callable[..., None]) -> None:
+    try:
+        main(load_params(), *sys.argv[1:])
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,5 @@
+import sys
+
+from rcc.cli import main
+
+sys.exit(main())

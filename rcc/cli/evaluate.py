@@ -1,0 +1,60 @@
+"""Score a model on a labelled collection of pairs."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from rcc.cli import flags
+from rcc.cli.output import print_json, print_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", metavar="PATH", help="a Tübingen, AN/LS or ChaLearn folder, a pairs file, a corpus"
+    )
+    flags.add_model(parser)
+    flags.add_json(parser)
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the curves to a PNG, SVG or PDF"
+    )
+    flags.add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from rcc.api import load
+    from rcc.data.collections import read_labelled
+    from rcc.evaluation.report import baseline_outcomes, predict_outcomes, report
+
+    corpus = read_labelled(options.path, flags.read_options(options))
+    model = load(options.model)
+    outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
+    figures = report(corpus, outcomes, baselines)
+    figures |= {
+        "model": model.info_["name"],
+        "transductive": model.info_.get("transductive", False),
+    }
+    name = figures["model"] + " (transductive)" * figures["transductive"]
+    if options.plot:
+        from rcc.evaluation.plots import draw, save_figure
+
+        save_figure(draw(Path(options.path).name, {name: outcomes, **baselines}), options.plot)
+    if options.json:
+        print_json(figures)
+    else:
+        _print_figures(name, figures)
+
+
+def _print_figures(name: str, figures: dict[str, Any]) -> None:
+    def row(method: str, found: dict[str, Any]) -> list[Any]:
+        ends = found["accuracy_interval"]
+        interval = ends and f"{ends[0]:.3f} to {ends[1]:.3f}"
+        return [method, found["accuracy"], interval, found["audrc"], found["bidirectional_auc"]]
+
+    print(f"{figures['pairs']:,} pairs, {figures['causal_pairs']:,} of them with a direction\n")
+    methods = {name: figures, **figures["baselines"]}
+    header = ["method", "accuracy", "95% interval", "AUDRC", "bidirectional AUC"]
+    print_table(header, [row(*method) for method in methods.items()])
+    print()
+    for key, value in figures.items():
+        if isinstance(value, float) and key not in ("accuracy", "audrc", "bidirectional_auc"):
+            print(f"{key.replace('_', ' ')}: {value:.3f}")

@@ -1,0 +1,19 @@
+"""Download a public benchmark from its publisher."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="tuebingen")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="default: RCC_DATA_DIR, or data/public"
+    )
+    parser.add_argument("--url", help="a mirror of the publisher's archive")
+
+
+def run(options: argparse.Namespace) -> None:
+    from rcc.data.fetch import fetch
+    from rcc.data.public import data_folder
+
+    print(fetch(options.name, options.out or data_folder(), options.url))

@@ -1,0 +1,80 @@
+"""Flags that several commands share."""
+
+import argparse
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from rcc.tasks.verdict import DEFAULT_THRESHOLD
+
+if TYPE_CHECKING:
+    from rcc.data.options import ReadOptions
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON")
+
+
+def add_model(parser: argparse.ArgumentParser, default: str = "the champion") -> None:
+    parser.add_argument(
+        "--model", help=f"a saved model's folder, or models:/rcc@champion (default: {default})"
+    )
+
+
+def add_threshold(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=DEFAULT_THRESHOLD,
+        metavar="P",
+        help="the probability that a relation needs to be claimed (default: %(default)s)",
+    )
+
+
+def add_address(parser: argparse.ArgumentParser, port: int) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    parser.add_argument(
+        "--port", type=_port, default=port, metavar="N", help="default: %(default)s"
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the file")
+    group.add_argument(
+        "--na",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="VALUE",
+        help="values that mean missing, such as -200",
+    )
+    group.add_argument(
+        "--categorical",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="columns whose values are only names",
+    )
+    group.add_argument("--separator", metavar="CHARACTER", help="one character, tab or space")
+    group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    group.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="the first row holds names"
+    )
+    group.add_argument(
+        "--day-first", action=argparse.BooleanOptionalAction, help="01/02/2024 is 1 February"
+    )
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+
+
+def read_options(options: argparse.Namespace) -> "ReadOptions":
+    from rcc.data.options import ReadOptions
+
+    return ReadOptions(
+        **{field.name: getattr(options, field.name) for field in fields(ReadOptions)}
+    )
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)

@@ -1,0 +1,49 @@
+"""Make the challenger the champion, if it passes the gates in registry/policy.yaml."""
+
+import argparse
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from rcc.cli import flags
+from rcc.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from rcc.mlops.promotion import Decision
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--version", type=int, metavar="N", help="in place of the challenger")
+    parser.add_argument("--dry-run", action="store_true", help="run the gates, and change nothing")
+    parser.add_argument(
+        "--force", action="store_true", help="overrule failed gates; needs --reason"
+    )
+    parser.add_argument("--reason", metavar="TEXT", help="why, for the record")
+    flags.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from rcc.mlops.promotion import promote
+    from rcc.mlops.registry import Registry
+
+    decision = promote(
+        Registry.open(),
+        options.version,
+        dry_run=options.dry_run,
+        force=options.force,
+        reason=options.reason,
+    )
+    return announce(decision, options.json)
+
+
+def announce(decision: "Decision", as_json: bool) -> int:
+    if as_json:
+        print_json(asdict(decision))
+    else:
+        if decision.gates:
+            rows = [
+                ["pass" if gate.passed else "FAIL", gate.name, gate.detail]
+                for gate in decision.gates
+            ]
+            print_table(["", "gate", "found"], rows)
+        print(decision.message)
+    return int(decision.outcome == "refused")

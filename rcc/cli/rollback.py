@@ -1,0 +1,18 @@
+"""Restore the previous champion."""
+
+import argparse
+
+from rcc.cli import flags
+from rcc.cli.promote import announce
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reason", metavar="TEXT", help="why, for the record")
+    flags.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from rcc.mlops.promotion import rollback
+    from rcc.mlops.registry import Registry
+
+    return announce(rollback(Registry.open(), options.reason), options.json)

@@ -1,0 +1,20 @@
+"""Answer POST /invocations over HTTP."""
+
+import argparse
+
+from rcc.cli import flags
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_model(parser, default="the champion")
+    flags.add_address(parser, port=5001)
+    flags.add_threshold(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from rcc.api import load
+    from rcc.mlops.server import serve
+
+    serve(
+        load(options.model or "models:/rcc@champion"), options.host, options.port, options.threshold
+    )

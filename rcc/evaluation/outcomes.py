@@ -1,0 +1,103 @@
+"""A model's answers beside the truth, and the figures that sum them up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rcc.arrays import Floats, Ints, Texts
+from rcc.evaluation import metrics
+from rcc.relations import NEITHER, RELATIONS, Relation, label_signs
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    probabilities: Floats  # (pairs, 4), in the order of RELATIONS
+    labels: Texts
+    weights: Floats
+    groups: Texts
+
+    def __getitem__(self, key: np.ndarray) -> "Outcomes":
+        return Outcomes(
+            self.probabilities[key], self.labels[key], self.weights[key], self.groups[key]
+        )
+
+    @property
+    def scores(self) -> Floats:
+        return self.probabilities[:, 0] - self.probabilities[:, 1]
+
+    @property
+    def signs(self) -> Ints:
+        return label_signs(self.labels)
+
+    @property
+    def causal(self) -> "Outcomes":
+        return self[(self.signs != 0) & (self.weights > 0)]
+
+    @property
+    def hits(self) -> Floats:
+        return metrics.direction_hits(self.scores, self.signs)
+
+    @property
+    def direction_confidence(self) -> Floats:
+        """The probability of the likelier direction, given that one variable causes the other."""
+        directions = self.probabilities[:, :2] + 1e-12
+        return np.asarray(directions.max(axis=1) / directions.sum(axis=1))
+
+    def log_loss(self) -> float:
+        """Over the four relations; the label `neither` is met by either of its two."""
+        truth = self.labels[:, None] == np.array(RELATIONS)
+        truth[self.labels == NEITHER, 2:] = True
+        chance = np.maximum((self.probabilities * truth).sum(axis=1), 1e-4)
+        return float(-np.average(np.log(chance), weights=self.weights))
+
+    def summary(self) -> dict[str, Any]:
+        """Return every figure; one that these labels or this model cannot give is None."""
+        return {
+            "pairs": len(self.labels),
+            **self.causal._direction_figures(),
+            "bidirectional_auc": metrics.bidirectional_auc(self.scores, self.signs, self.weights),
+            **self[self.labels != NEITHER]._relation_figures(),
+        }
+
+    def _direction_figures(self) -> dict[str, Any]:
+        names = ("accuracy", "accuracy_interval", "surer_half_accuracy", "audrc", "mean_confidence")
+        values: tuple[Any, ...] = (None,) * len(names)
+        if len(self.labels):
+            sureness = np.abs(self.scores)
+            values = (
+                float(np.average(self.hits, weights=self.weights)),
+                metrics.bootstrap_interval(self.hits, self.weights, self.groups),
+                metrics.decision_curve(self.hits, sureness, self.weights, np.array([0.5])).item(),
+                metrics.audrc(self.hits, sureness, self.weights),
+                float(np.average(self.direction_confidence, weights=self.weights)),
+            )
+        return {"causal_pairs": len(self.labels), **dict(zip(names, values, strict=True))}
+
+    def _relation_figures(self) -> dict[str, float | None]:
+        forward, backward, confounded, independent = self.probabilities.T
+        dependent = self.labels != Relation.INDEPENDENT
+        hidden_cause = (confounded / np.maximum(forward + backward + confounded, 1e-12))[dependent]
+        is_confounded = self.labels[dependent] == Relation.CONFOUNDED
+        figures: dict[str, float | None] = {}
+        for name, chance, truth, weights in (
+            ("dependence", independent, ~dependent, self.weights),
+            ("confounding", hidden_cause, is_confounded, self.weights[dependent]),
+        ):
+            area = metrics.auc(chance, truth, weights) if chance.any() else None
+            right = (chance > 0.5) == truth
+            figures[f"{name}_accuracy"] = (
+                None if area is None else float(np.average(right, weights=weights))
+            )
+            figures[f"{name}_auc"] = area
+        figures["calibration_error"] = (
+            metrics.calibration_error(*self.top_relation(), self.weights)
+            if self.weights.any()
+            else None
+        )
+        return figures
+
+    def top_relation(self) -> tuple[Floats, Floats]:
+        """Return the probability of the likeliest relation, and whether it is the true one."""
+        likeliest = np.array(RELATIONS)[self.probabilities.argmax(axis=1)]
+        return self.probabilities.max(axis=1), (likeliest == self.labels).astype(float)

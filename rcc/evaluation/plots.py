@@ -1,0 +1,87 @@
+"""Accuracy against decision rate, ROC and reliability: as tables for DVC, and as one picture."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.stats import binom
+
+from rcc.arrays import Floats
+from rcc.errors import InputError
+from rcc.evaluation import metrics
+from rcc.evaluation.outcomes import Outcomes
+from rcc.relations import NEITHER
+
+_RATES = np.linspace(0.02, 1, 50)
+
+Curve = dict[str, Floats]
+
+
+def curves(outcomes: Outcomes) -> dict[str, Curve]:
+    causal = outcomes.causal
+    if not len(causal.labels):
+        raise InputError("No pair is labelled with a direction, so there are no curves to draw.")
+    accuracy = metrics.decision_curve(causal.hits, np.abs(causal.scores), causal.weights, _RATES)
+    # With mirror images both classes are present, however the columns were ordered.
+    false, true = metrics.roc_curve(
+        np.concatenate([outcomes.scores, -outcomes.scores]),
+        np.concatenate([outcomes.signs > 0, outcomes.signs < 0]),
+        np.tile(outcomes.weights, 2),
+    )
+    kept = np.unique(np.linspace(0, len(false) - 1, 60).astype(int))
+    labelled = outcomes[outcomes.labels != NEITHER]
+    all_causal = (labelled.signs != 0).all()
+    claims = (causal.direction_confidence, causal.hits) if all_causal else labelled.top_relation()
+    claimed, right, _ = metrics.reliability(*claims, (causal if all_causal else labelled).weights)
+    return {
+        "decision_rate": {"decision_rate": _RATES, "accuracy": accuracy},
+        "roc": {"false_positive_rate": false[kept], "true_positive_rate": true[kept]},
+        "reliability": {"confidence": claimed, "accuracy": right},
+    }
+
+
+def as_csv(curve: Curve) -> str:
+    rows = (",".join(f"{value:.4f}" for value in row) for row in zip(*curve.values(), strict=True))
+    return "\n".join([",".join(curve), *rows]) + "\n"
+
+
+def draw(title: str, methods: dict[str, Outcomes]) -> Figure:
+    """Draw the three curves. The first method is the model; the rest are baselines."""
+    figure = Figure(figsize=(13, 4.4), dpi=80)
+    figure.subplots_adjust(left=0.05, right=0.99, bottom=0.12, top=0.84, wspace=0.22)
+    figure.suptitle(title, fontweight="bold")
+    decisions, roc, reliability = figure.subplots(1, 3)
+    for position, (name, outcomes) in enumerate(methods.items()):
+        lines = curves(outcomes)
+        style: dict[str, Any] = {"label": name, "linewidth": 1 if position else 2.5}
+        decisions.plot(*lines["decision_rate"].values(), **style)
+        roc.plot(*lines["roc"].values(), **style)
+        if not position:
+            _shade_chance(decisions, outcomes.causal.weights)
+            reliability.plot(*lines["reliability"].values(), marker="o", **style)
+    for axes, heading, x_label, y_label in (
+        (decisions, "Direction, surest pairs first", "Decision rate", "Accuracy"),
+        (roc, "ROC: x causes y, against the rest", "False positive rate", "True positive rate"),
+        (reliability, "Reliability", "Stated probability", "Share right"),
+    ):
+        axes.set(title=heading, xlabel=x_label, ylabel=y_label, xlim=(0, 1), ylim=(0, 1.02))
+    for axes in (roc, reliability):
+        axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
+    decisions.legend(loc="lower right")
+    return figure
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: end the picture's name in .png, .svg or .pdf.")
+    figure.savefig(path)
+
+
+def _shade_chance(axes: Axes, weights: Floats) -> None:
+    """Shade what a coin reaches 95% of the time, as in figure 1 of the RCC paper."""
+    effective_pairs = weights.sum() ** 2 / np.square(weights).sum()
+    decided = np.maximum(np.round(_RATES * effective_pairs), 1)
+    upper = binom.ppf(0.975, decided, 0.5) / decided
+    axes.fill_between(_RATES, 1 - upper, upper, color="0.88", label="chance (95%)")

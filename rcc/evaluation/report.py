@@ -1,0 +1,48 @@
+"""Scores a model on a labelled corpus, with the classic scores alongside."""
+
+from typing import Any
+
+import numpy as np
+
+from rcc.corpus import Corpus
+from rcc.evaluation.outcomes import Outcomes
+from rcc.features.classic import igci, reci
+from rcc.learners.learner import Learner
+
+
+def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
+    return Outcomes(
+        model.assess(corpus.pairs).probabilities, corpus.labels, corpus.weights, corpus.groups
+    )
+
+
+def baseline_outcomes(corpus: Corpus) -> dict[str, Outcomes]:
+    """Return RECI's and IGCI's answers. They rank pairs, but are not calibrated."""
+    baselines = {}
+    for name, score in (("reci", reci), ("igci", igci)):
+        lean = np.array([0 if p.defect() else score(p[0], p[1]) for p in corpus.pairs], dtype=float)
+        lean /= 1 + np.abs(lean)
+        probabilities = np.column_stack([1 + lean, 1 - lean, 0 * lean, 0 * lean]) / 2
+        baselines[name] = Outcomes(probabilities, corpus.labels, corpus.weights, corpus.groups)
+    return baselines
+
+
+def report(corpus: Corpus, outcomes: Outcomes, baselines: dict[str, Outcomes]) -> dict[str, Any]:
+    figures = outcomes.summary()
+    figures["invalid_pairs"] = sum(pair.defect() is not None for pair in corpus.pairs)
+    figures["baselines"] = {
+        name: {
+            key: summary[key]
+            for key in ("accuracy", "accuracy_interval", "audrc", "bidirectional_auc")
+        }
+        for name, baseline in baselines.items()
+        for summary in [baseline.summary()]
+    }
+    families = np.unique(corpus.families[outcomes.signs != 0])
+    if len(families) > 1:
+        figures["accuracy_by_family"] = {
+            str(family): float(np.average(part.hits, weights=part.weights))
+            for family in families
+            if len((part := outcomes[corpus.families == family].causal).labels)
+        }
+    return figures

@@ -1,0 +1,1 @@
+"""Learners: a featurizer and a classifier, made symmetric and calibrated."""

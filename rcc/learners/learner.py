@@ -1,0 +1,156 @@
+"""A scikit-learn classifier over pairs, symmetric by construction."""
+
+import warnings
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from rcc.arrays import Flags, Floats
+from rcc.corpus import Corpus
+from rcc.embedded import Embedded
+from rcc.errors import InputError, InputWarning
+from rcc.features.base import Featurizer
+from rcc.features.embed import embed
+from rcc.learners.base import Classifier
+from rcc.learners.calibration import Calibration
+from rcc.learners.familiarity import Familiarity
+from rcc.pairs import Pair, Pairs, as_pairs
+from rcc.progress import progress
+from rcc.relations import (
+    MIRRORED_COLUMNS,
+    NEITHER,
+    RELATIONS,
+    Relation,
+    as_labels,
+    label_signs,
+    mirror_labels,
+)
+
+_BATCH = 512
+
+
+class Assessment(NamedTuple):
+    probabilities: Floats  # (pairs, 4): forward, backward, confounded, independent
+    unfamiliar: Flags
+
+    @property
+    def scores(self) -> Floats:
+        return self.probabilities[:, 0] - self.probabilities[:, 1]
+
+
+class Learner(ClassifierMixin, BaseEstimator):
+    """A featurizer and a classifier. Build one by name with `rcc.make_learner`.
+
+    Labels are relations or their names, or 1, -1 and 0; `classes_` and `predict` use the same form.
+    """
+
+    def __init__(
+        self, featurizer: Featurizer, classifier: Classifier, name: str = "custom"
+    ) -> None:
+        self.featurizer = featurizer
+        self.classifier = classifier
+        self.name = name
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        corpus = Corpus.of(X, y, sample_weight)
+        corpus = corpus[_usable(corpus.pairs, "left out of training")]
+        if not label_signs(corpus.labels).any():
+            raise InputError("Training needs at least one usable pair labelled with a direction.")
+        featurizer = clone(self.featurizer).fit(corpus.pairs, corpus.labels)
+        self.fit_embedded(featurizer, embed(featurizer, corpus))
+        classes = np.union1d(corpus.labels, mirror_labels(corpus.labels))
+        numeric = np.asarray(y).dtype.kind in "biuf"
+        self.classes_ = np.unique(label_signs(classes)) if numeric else classes
+        return self
+
+    def fit_embedded(self, featurizer: Featurizer, training: Embedded) -> Self:
+        """Train on what a fitted featurizer has already embedded."""
+        self.featurizer_ = featurizer
+        self.classifier_ = clone(self.classifier).fit(training)
+        self.familiarity_ = Familiarity().fit(training)
+        self.calibration_: Calibration | None = None
+        self.classes_ = np.union1d(training.labels, mirror_labels(training.labels))
+        self.relations_ = [str(relation) for relation in RELATIONS if relation in self.classes_]
+        self.info_: dict[str, Any] = {"name": self.name}
+        return self
+
+    def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the probabilities to labelled pairs that took no part in training."""
+        check_is_fitted(self)
+        corpus = Corpus.of(X, y, sample_weight)
+        corpus = corpus[_usable(corpus.pairs, "left out of calibration")]
+        return self.calibrate_embedded(embed(self.featurizer_, corpus))
+
+    def calibrate_embedded(self, held_out: Embedded) -> Self:
+        raw = self.classifier_.predict_symmetric(held_out.forward, held_out.mirrored)
+        self.calibration_ = Calibration().fit(raw, held_out.labels, held_out.weights)
+        return self
+
+    def assess(self, X: Any) -> Assessment:
+        """Answer each pair. One with a defect, such as a constant column, gets even odds."""
+        check_is_fitted(self)
+        pairs = as_pairs(X)
+        known = np.isin(RELATIONS, self.relations_)
+        probabilities = np.tile(known / known.sum(), (len(pairs), 1))
+        unfamiliar = np.ones(len(pairs), bool)
+        usable = _usable(pairs, "given even odds")
+        batches = progress(list(pairs[usable].batches(_BATCH)), "Answering")
+        if parts := [self._assess_batch(batch, known) for batch in batches]:
+            probabilities[usable], unfamiliar[usable] = map(
+                np.concatenate, zip(*parts, strict=True)
+            )
+        return Assessment(probabilities, unfamiliar)
+
+    def causation_score(self, X: Any) -> Floats:
+        """Return P(x→y) - P(y→x), in [-1, 1]."""
+        return self.assess(X).scores
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return shape (pairs, classes), a column for each of `classes_`."""
+        by_label = dict(zip(map(str, RELATIONS), self.assess(X).probabilities.T, strict=True))
+        labels = as_labels(self.classes_)
+        by_label[NEITHER] = sum(
+            (by_label[r] for r in (Relation.CONFOUNDED, Relation.INDEPENDENT) if r not in labels),
+            start=np.zeros_like(by_label[Relation.FORWARD]),
+        )
+        return np.column_stack([by_label[label] for label in labels])
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _assess_batch(self, pairs: Pairs, known: Flags) -> Assessment:
+        # A pair and its mirror image go through the same arithmetic, so symmetry is exact.
+        order = np.array([_column_order(pair) for pair in pairs])
+        ordered = Pairs(p.swapped() if o < 0 else p for p, o in zip(pairs, order, strict=True))
+        forward, mirrored = self.featurizer_.transform_both(ordered)
+        answer = self.classifier_.predict_symmetric(forward, mirrored)
+        if self.calibration_ is not None:
+            answer = self.calibration_.transform(answer) * known
+            answer /= answer.sum(axis=1, keepdims=True)
+        answer[order < 0] = answer[order < 0][:, MIRRORED_COLUMNS]
+        answer[order == 0, :2] = answer[order == 0, :2].mean(axis=1, keepdims=True)
+        return Assessment(answer, self.familiarity_.is_unfamiliar(forward, mirrored))
+
+
+def _column_order(pair: Pair) -> int:
+    """Return 1 or -1, which swapping the columns negates, or 0 if swapping changes nothing."""
+    first = np.argmax(pair[0] != pair[1])
+    x, y = ((float(pair[i][first]), pair.kinds[i]) for i in (0, 1))
+    return (x < y) - (x > y)
+
+
+def _usable(pairs: Pairs, consequence: str) -> Flags:
+    defects = [pair.defect() for pair in pairs]
+    usable = np.array([defect is None for defect in defects], dtype=bool)
+    if not usable.all():
+        first = int(np.argmin(usable))
+        warnings.warn(
+            f"{(~usable).sum()} of {len(pairs)} pairs were {consequence}. "
+            f"Pair {pairs[first].id}: {defects[first]}",
+            InputWarning,
+            stacklevel=3,
+        )
+    return usable

@@ -1,0 +1,43 @@
+"""The four relations as three questions: dependent? if so, causal? if so, forward?"""
+
+import numpy as np
+
+from rcc.arrays import Flags, Floats, Texts
+from rcc.relations import Relation
+
+QUESTIONS = ("dependent", "causal", "forward")
+_SMALLEST = 1e-6
+
+
+def answers(labels: Texts) -> list[tuple[Flags, Flags]]:
+    """For each question, return the pairs of which it is asked, and for which it is true."""
+    dependent = labels != Relation.INDEPENDENT
+    causal = dependent & (labels != Relation.CONFOUNDED)
+    everywhere = np.ones(len(labels), bool)
+    return [(everywhere, dependent), (dependent, causal), (causal, labels == Relation.FORWARD)]
+
+
+def to_logits(probabilities: Floats) -> Floats:
+    """Turn relations' probabilities, shape (pairs, 4), into log-odds, shape (pairs, 3)."""
+    forward, backward, confounded, independent = probabilities.T
+    causal = forward + backward
+    yes = np.column_stack([causal + confounded, causal, forward])
+    no = np.column_stack([independent, confounded, backward])
+    return np.log(np.maximum(yes, _SMALLEST)) - np.log(np.maximum(no, _SMALLEST))
+
+
+def to_probabilities(logits: Floats) -> Floats:
+    """Invert `to_logits`. An infinite logit settles its question."""
+    lean = np.tanh(logits / 2).T
+    (dependent, causal, forward), (independent, confounded, backward) = (
+        (1 + lean) / 2,
+        (1 - lean) / 2,
+    )
+    return np.column_stack(
+        [
+            dependent * causal * forward,
+            dependent * causal * backward,
+            dependent * confounded,
+            independent,
+        ]
+    )

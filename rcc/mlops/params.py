@@ -1,0 +1,87 @@
+"""The types of `params.yaml`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, get_type_hints
+
+from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from rcc import catalog
+from rcc.errors import InputError
+from rcc.mlops.space import Grid, Space, candidates
+from rcc.settings import Settings
+from rcc.simulate.mother import Mother
+
+
+class Splits(Settings):
+    train: int = Field(ge=20)
+    validation: int = Field(ge=20)
+    calibration: int = Field(ge=20)
+    test: int = Field(ge=20)
+
+
+class Simulate(Settings):
+    pairs: Splits
+    mother: Mother
+
+
+class Transduce(Settings):
+    unlabelled: str | None = None
+    trials: PositiveInt = 60
+    pairs: PositiveInt = 500
+
+
+class Tune(Settings):
+    trials: NonNegativeInt
+    pairs: int = Field(ge=20)
+
+
+class Params(Settings):
+    format_version: Literal[1]
+    seed: int = Field(ge=0, lt=2**31)
+    learners: list[str] = Field(min_length=1)
+    transduce: Transduce = Transduce()
+    simulate: Simulate
+    embed: dict[str, Grid]
+    tune: Tune
+    train: dict[str, Space]
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return YAML(typ="safe").load(path)
+    except (OSError, YAMLError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def load_params(path: Path = Path("params.yaml")) -> Params:
+    return Params.parse(read_yaml(path), str(path))
+
+
+def check_learners(params: Params) -> None:
+    """Check each learner's settings against the signatures of its two components."""
+    for learner in params.learners:
+        catalog.recipe(learner)
+        if learner not in params.embed or learner not in params.train:
+            raise InputError(f"params.yaml: {learner} needs an entry under both embed and train.")
+    for learner, grid in params.embed.items():
+        _check_settings(f"embed.{learner}", catalog.recipe(learner).featurizer, grid)
+    for learner, space in params.train.items():
+        _check_settings(f"train.{learner}", catalog.recipe(learner).classifier, space)
+
+
+def _check_settings(section: str, component: str, settings: Mapping[str, Any]) -> None:
+    part = catalog.component(component)
+    known, types = part().get_params(deep=False), get_type_hints(part.__init__)
+    for name, setting in settings.items():
+        key = f"params.yaml: {section}.{name}"
+        if name not in known:
+            raise InputError(f"{key}: unknown key. Choose from {', '.join(known)}.")
+        if setting == []:
+            raise InputError(f"{key}: give at least one value.")
+        for value in candidates(setting):
+            try:
+                TypeAdapter(types.get(name, Any)).validate_python(value, strict=True)
+            except ValidationError as error:
+                raise InputError(f"{key}: {error.errors()[0]['msg']}, not {value!r}.") from None

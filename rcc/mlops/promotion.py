@@ -1,0 +1,113 @@
+"""Moves the champion alias, and keeps the record of every move."""
+
+import getpass
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from rcc.errors import InputError
+from rcc.mlops.gates import Gate, run_gates
+from rcc.mlops.registry import CHALLENGER, CHAMPION, NAME, Registry
+
+_HISTORY = "history."
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`outcome` is promoted, rolled back, unchanged, would promote, or refused."""
+
+    outcome: str
+    version: int
+    previous: int | None
+    message: str
+    gates: list[Gate] = field(default_factory=list)
+
+
+def promote(
+    registry: Registry,
+    version: int | None = None,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    reason: str | None = None,
+) -> Decision:
+    """Make the challenger, or `version`, the champion if it passes the gates."""
+    if force and not (reason or "").strip():
+        raise InputError('--force needs a reason for the record: add --reason "...".')
+    challenger = registry.resolve(
+        f"models:/{NAME}" + (f"/{version}" if version else f"@{CHALLENGER}")
+    )
+    champion = registry.aliased(CHAMPION)
+    number, previous = int(challenger.version), int(champion.version) if champion else None
+    if number == previous:
+        return Decision("unchanged", number, previous, f"Version {number} is already the champion.")
+    gates = run_gates(registry, challenger, champion)
+    failed = [gate.name for gate in gates if not gate.passed]
+    # No reason is good enough to serve a model that does not load.
+    if failed and not (force and gates[0].passed):
+        return Decision(
+            "refused", number, previous, f"Version {number} fails: {'; '.join(failed)}.", gates
+        )
+    if dry_run:
+        return Decision(
+            "would promote", number, previous, f"Version {number} would be promoted.", gates
+        )
+    event = {
+        "action": "promote",
+        "forced": bool(failed),
+        "reason": reason,
+        "gates": list(map(asdict, gates)),
+    }
+    if not move_champion(registry, previous, number, event):
+        return Decision(
+            "refused", number, previous, "Another promotion got there first. Try again.", gates
+        )
+    return Decision("promoted", number, previous, f"Version {number} is now the champion.", gates)
+
+
+def rollback(registry: Registry, reason: str | None = None) -> Decision:
+    """Restore the champion before this one. Repeating it goes further back."""
+    current = int(registry.resolve(f"models:/{NAME}@{CHAMPION}").version)
+    earlier: list[int | None] = []
+    for event in history(registry):
+        earlier = [*earlier, event["previous"]] if event["action"] == "promote" else earlier[:-1]
+    if not earlier or (number := earlier[-1]) is None:
+        raise InputError(f"There was no champion before version {current}.")
+    registry.load(f"models:/{NAME}/{number}")
+    if not move_champion(registry, current, number, {"action": "rollback", "reason": reason}):
+        return Decision("refused", number, current, "The champion has just changed. Try again.")
+    return Decision("rolled back", number, current, f"Version {number} is the champion again.")
+
+
+def move_champion(
+    registry: Registry, expected: int | None, version: int, event: dict[str, Any]
+) -> bool:
+    """Move the alias only if it still names `expected`. MLflow has no compare-and-swap."""
+    with registry.tracker.lock("promotion"):
+        champion = registry.aliased(CHAMPION)
+        if (int(champion.version) if champion else None) != expected:
+            return False
+        record = event | {
+            "version": version,
+            "previous": expected,
+            "who": getpass.getuser(),
+            "when": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        key = f"{_HISTORY}{len(history(registry)) + 1:06d}"
+        registry.client.set_registered_model_tag(NAME, key, json.dumps(record))
+        registry.client.set_registered_model_alias(NAME, CHAMPION, str(version))
+    return True
+
+
+def history(registry: Registry) -> list[dict[str, Any]]:
+    """Return every move of the champion alias, oldest first."""
+    if not (found := registry.client.search_registered_models(f"name = '{NAME}'")):
+        return []
+    events = [
+        json.loads(text) for key, text in sorted(found[0].tags.items()) if key.startswith(_HISTORY)
+    ]
+    # The record is written first, so a kill can leave one whose move never happened.
+    if events and str(events[-1]["previous"]) == str(found[0].aliases.get(CHAMPION)):
+        events.pop()
+    return events

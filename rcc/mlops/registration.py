@@ -1,0 +1,116 @@
+"""Records a trained model as a run and a version, once."""
+
+import shutil
+import tempfile
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import numpy as np
+from mlflow.entities.model_registry import ModelVersion
+
+from rcc.files import hash_value, read_json, write_json
+from rcc.learners.learner import Learner
+from rcc.mlops.registry import NAME, Registry
+from rcc.mlops.tracking import git_tags, numbers
+from rcc.mlops.wheel import pack_library, pinned_requirements
+from rcc.model.store import read_manifest, restore
+
+_HEADLINE = ("test.accuracy", "test.bidirectional_auc", "test.calibration_error")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`results` holds `metrics.json` and pictures; `lineage` is the files that rebuild the model."""
+
+    model: Path
+    results: Path
+    entry_point: Path
+    lineage: tuple[Path, ...] = ()
+
+
+def register(registry: Registry, candidate: Candidate) -> ModelVersion:
+    """Return the version that holds this very model, adding one only if there is none."""
+    checksum = read_manifest(candidate.model)["checksum"]
+    figures = read_json(candidate.results / "metrics.json")
+    with registry.tracker.lock("registration"):
+        known = (v for v in registry.versions(NAME) if v.tags.get("checksum") == checksum)
+        version = next(known, None) or _add_version(registry, candidate, checksum)
+        if version.tags.get("metrics_hash") != hash_value(figures):
+            _log_results(registry, version, candidate.results, figures)
+    return version
+
+
+def _add_version(registry: Registry, candidate: Candidate, checksum: str) -> ModelVersion:
+    model: Learner = restore(candidate.model)
+    facts = {key: model.info_[key] for key in ("feature_seed", "corpus_hash", "transductive")}
+    tags = {key: str(value) for key, value in facts.items()}
+    tags |= {"learner": model.name, "checksum": checksum}
+    registry.tracker.close_killed_runs("checksum", checksum)
+    title = model.name + " (transductive)" * model.info_["transductive"]
+    with registry.tracker.run(title, tags) as run:
+        settings = {key: value for key, value in model.info_.items() if key != "name"}
+        registry.tracker.log(run, {"learner": model.name, **settings}, {})
+        for path in candidate.lineage:
+            registry.client.log_artifact(run, str(path), "lineage")
+        logged = _log_model(registry, run, model, candidate)
+    if not registry.client.search_registered_models(f"name = '{NAME}'"):
+        registry.client.create_registered_model(
+            NAME, description="Does X cause Y? One verdict a pair."
+        )
+    return registry.client.create_model_version(
+        NAME,
+        logged.model_uri,
+        run,
+        tags | {"git_commit": git_tags()["git_commit"]},
+        description=f"The {title} learner, with feature seed {facts['feature_seed']}.",
+        model_id=logged.model_id,
+    )
+
+
+def _log_model(registry: Registry, run: str, model: Learner, candidate: Candidate) -> Any:
+    mlflow.set_tracking_uri(registry.tracker.uri)
+    mlflow.set_registry_uri(registry.tracker.uri)
+    with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run), warnings.catch_warnings():
+        # MLflow warns that it cannot check a union, and asks for an example that it would store.
+        warnings.simplefilter("ignore", UserWarning)
+        saved = shutil.copytree(candidate.model, Path(scratch, "model"))
+        reference = Path(scratch, "reference.json")
+        write_json(reference, _reference_predictions(model))
+        wheel = pack_library(Path(scratch))
+        return mlflow.pyfunc.log_model(
+            name=model.name,
+            python_model=str(candidate.entry_point),
+            artifacts={"model": str(saved), "reference": str(reference)},
+            code_paths=[str(wheel)],
+            pip_requirements=[*pinned_requirements(), f"code/{wheel.name}"],
+        )
+
+
+def _reference_predictions(model: Learner) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    causes = rng.gamma(3, size=(6, 200)).round(4)
+    effects = (
+        np.sin(causes * rng.uniform(0.3, 1, (6, 1))) + rng.normal(0, 0.2, causes.shape)
+    ).round(4)
+    pairs = list(zip(causes.tolist(), effects.tolist(), strict=True))
+    return {
+        "inputs": [{"x": x, "y": y} for x, y in pairs],
+        "scores": model.causation_score(pairs).tolist(),
+    }
+
+
+def _log_results(
+    registry: Registry, version: ModelVersion, results: Path, figures: dict[str, Any]
+) -> None:
+    run, number = str(version.run_id), version.version
+    registry.tracker.log(run, {}, figures)
+    registry.client.log_artifact(run, str(results / "metrics.json"))
+    for picture in sorted(results.rglob("*.png")):
+        registry.client.log_artifact(run, str(picture), "plots")
+    for name, value in numbers(figures).items():
+        if name in _HEADLINE:
+            registry.client.set_model_version_tag(NAME, number, name, f"{value:.4f}")
+    registry.client.set_model_version_tag(NAME, number, "metrics_hash", hash_value(figures))

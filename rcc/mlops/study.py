@@ -1,0 +1,54 @@
+"""An Optuna study that, killed and resumed, ends as it would have without the kill."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna.storages import JournalStorage
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
+from optuna.trial import TrialState
+
+from rcc.progress import progress
+
+_RANDOM_TRIALS = 4
+
+
+def open_study(folder: Path, name: str) -> optuna.Study:
+    """Open a study that minimises. Its name should hash all that its trials depend on."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    folder.mkdir(parents=True, exist_ok=True)
+    journal = str(folder / f"{name}.log")
+    lock = JournalFileOpenLock(journal, grace_period=5)
+    return optuna.create_study(
+        storage=JournalStorage(JournalFileBackend(journal, lock)),
+        study_name=name,
+        pruner=optuna.pruners.MedianPruner(n_startup_trials=2),
+        load_if_exists=True,
+    )
+
+
+def finished_trials(study: optuna.Study) -> list[optuna.trial.FrozenTrial]:
+    return study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
+
+
+def best_trial(study: optuna.Study, trials: int) -> optuna.trial.FrozenTrial:
+    """Return the best of the first `trials`, whatever an earlier and longer search added."""
+    complete = [t for t in finished_trials(study)[:trials] if t.state == TrialState.COMPLETE]
+    return min(complete, key=lambda trial: trial.values[0])
+
+
+def remaining_trials(
+    study: optuna.Study, trials: int, seed: int, first: Mapping[str, Any]
+) -> Iterator[tuple[int, optuna.Trial]]:
+    """Yield numbered trials for the caller to run and `tell`. The very first one tries `first`."""
+    for killed in study.get_trials(states=(TrialState.RUNNING,)):
+        study.tell(killed.number, state=TrialState.FAIL)
+    for number in progress(range(len(finished_trials(study)), trials), "Trials"):
+        # Seeding by the count of finished trials makes a resumed study ask the same questions.
+        trial_seed = int(np.random.default_rng([seed, number]).integers(2**31))
+        study.sampler = optuna.samplers.TPESampler(seed=trial_seed, n_startup_trials=_RANDOM_TRIALS)
+        if number == 0 and not study.get_trials(states=(TrialState.WAITING,)):
+            study.enqueue_trial(dict(first))
+        yield number, study.ask()

@@ -1,0 +1,123 @@
+"""The MLflow store of a workspace, and runs in it."""
+
+import getpass
+import shutil
+import sqlite3
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.utils.time import get_current_time_millis
+
+from rcc.mlops.workspace import DATABASE, STORE, find_root, local_uri, tracking_uri
+
+EXPERIMENT = "rcc"
+_ARTIFACT_PATHS = {
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
+}
+
+
+class Tracker:
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = root or find_root()
+        self.uri = tracking_uri(self.root)
+        self._artifacts = self.root / STORE / "artifacts"
+        if self.uri == local_uri(self.root) and not (self.root / DATABASE).exists():
+            with self.lock("creation"):
+                MlflowClient(self.uri, self.uri).search_experiments()
+        self.client = MlflowClient(self.uri, self.uri)
+        if self.uri == local_uri(self.root):
+            self._follow_move()
+
+    def lock(self, purpose: str) -> FileLock:
+        (self.root / STORE).mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / STORE / f"{purpose}.lock")
+
+    def experiment_id(self) -> str:
+        with self.lock("creation"):
+            if experiment := self.client.get_experiment_by_name(EXPERIMENT):
+                return str(experiment.experiment_id)
+            # A server decides for itself where artifacts go.
+            location = None if self.uri.startswith("http") else self._artifacts.as_uri()
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            return self.client.create_experiment(EXPERIMENT, location, tags)
+
+    @contextmanager
+    def run(self, name: str, tags: Mapping[str, str]) -> Iterator[str]:
+        """Yield a new run's id, and close the run with the block's outcome."""
+        origin = {"mlflow.user": getpass.getuser(), "mlflow.source.name": "dvc repro", **git_tags()}
+        run = self.client.create_run(self.experiment_id(), tags=origin | dict(tags), run_name=name)
+        status = "FAILED"
+        try:
+            yield run.info.run_id
+            status = "FINISHED"
+        finally:
+            self.client.set_terminated(run.info.run_id, status)
+
+    def close_killed_runs(self, tag: str, value: str) -> None:
+        query = f"tags.`{tag}` = '{value}' and attributes.status = 'RUNNING'"
+        for run in self.client.search_runs([self.experiment_id()], query):
+            self.client.set_terminated(run.info.run_id, "KILLED")
+
+    def log(self, run_id: str, params: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
+        """Log nested dictionaries under dotted names. Metrics that are no numbers are left out."""
+        now = get_current_time_millis()
+        self.client.log_batch(
+            run_id,
+            params=[Param(key, str(value)) for key, value in flatten(params).items()],
+            metrics=[Metric(key, value, now, 0) for key, value in numbers(metrics).items()],
+        )
+
+    def _follow_move(self) -> None:
+        """MLflow stores absolute paths: point those of a moved or copied workspace at its own files."""
+        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        old, new = experiment.artifact_location if experiment else "", self._artifacts.as_uri()
+        if old.startswith("file:") and old != new:
+            with closing(sqlite3.connect(self.root / DATABASE, timeout=30)) as database, database:
+                for table, column in _ARTIFACT_PATHS.items():
+                    database.execute(
+                        f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new)
+                    )
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        is_section = isinstance(value, Mapping)
+        flat |= flatten(value, f"{prefix}{key}.") if is_section else {prefix + key: value}
+    return flat
+
+
+def numbers(nested: Mapping[str, Any]) -> dict[str, float]:
+    found = {}
+    for key, value in flatten(nested).items():
+        if key.endswith("_interval") and value:
+            found[key.replace("_interval", "_low")], found[key.replace("_interval", "_high")] = (
+                value
+            )
+        elif isinstance(value, int | float):
+            found[key] = float(value)
+    return found
+
+
+def git_tags() -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        return subprocess.run(["git", *arguments], capture_output=True, text=True).stdout.strip()
+
+    commit = git("rev-parse", "--verify", "--quiet", "HEAD") if shutil.which("git") else ""
+    if not commit:
+        return {"git_commit": "none"}
+    changed = git("diff", "--name-only", "HEAD", "--", "*.py", "params.yaml", "dvc.yaml")
+    return {
+        "mlflow.source.git.commit": commit,
+        "git_commit": commit,
+        "git_dirty": str(bool(changed)).lower(),
+    }

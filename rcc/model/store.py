@@ -1,0 +1,75 @@
+"""A saved model: a folder with `manifest.json` and `arrays.npz`."""
+
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from rcc.errors import InputError
+from rcc.files import hash_file, hash_value, read_json, staged_folder, write_json
+from rcc.model.state import decode, encode
+
+FORMAT_VERSION = 1
+MANIFEST, ARRAYS = "manifest.json", "arrays.npz"
+_LIBRARIES = ("rcc-causal", "numpy", "numba", "scipy", "scikit-learn")
+
+
+def save(model: Any, folder: str | Path) -> None:
+    """Save a fitted learner or featurizer. It replaces only an empty folder or an earlier model."""
+    check_is_fitted(model)
+    folder = Path(folder).resolve()
+    check_replaceable(folder)
+    arrays: dict[str, np.ndarray] = {}
+    state = encode(model, arrays, "")
+    with staged_folder(folder) as staging:
+        np.savez_compressed(staging / ARRAYS, allow_pickle=False, **arrays)
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "task": "pairs",
+            "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
+            "libraries": {library: version(library) for library in _LIBRARIES},
+            "arrays_sha256": hash_file(staging / ARRAYS),
+            "model": state,
+        }
+        write_json(staging / MANIFEST, manifest | {"checksum": hash_value(manifest)})
+
+
+def check_replaceable(folder: Path) -> None:
+    if folder.exists() and (
+        not folder.is_dir()
+        or {path.name for path in folder.iterdir()} not in (set(), {MANIFEST, ARRAYS})
+    ):
+        raise InputError(f"{folder} holds something other than a model. Choose a new folder.")
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Return the manifest, once it and the arrays have passed their checksums."""
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} is not a saved model: it has no {MANIFEST}.")
+    try:
+        manifest: dict[str, Any] = read_json(folder / MANIFEST)
+        format_version = int(manifest["format_version"])
+        content = {key: value for key, value in manifest.items() if key != "checksum"}
+        intact = format_version > FORMAT_VERSION or (
+            manifest["checksum"] == hash_value(content)
+            and manifest["arrays_sha256"] == hash_file(folder / ARRAYS)
+        )
+    except (ValueError, KeyError, TypeError, FileNotFoundError):
+        intact = False
+    if not intact:
+        raise InputError(f"The model in {folder} is damaged: it fails its checksum. Copy it again.")
+    if format_version > FORMAT_VERSION:
+        raise InputError(f"{folder} has format version {format_version}. Upgrade rcc-causal.")
+    return manifest
+
+
+def restore(folder: Path) -> Any:
+    manifest = read_manifest(folder)
+    try:
+        with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
+            return decode(manifest["model"], arrays)
+    except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(f"The model in {folder} cannot be loaded: {error}") from None

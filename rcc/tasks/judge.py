@@ -1,0 +1,79 @@
+"""Turns a learner's probabilities into verdicts, and declines where they cannot be trusted."""
+
+from dataclasses import replace
+
+from rcc.errors import InputError
+from rcc.features.dependence import dependence_p_value
+from rcc.learners.learner import Learner
+from rcc.pairs import Pair, Pairs
+from rcc.relations import RELATIONS, Relation
+from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict, percent
+
+FEWEST_ROWS = 30
+_SIGNIFICANCE = 0.01
+
+
+def judge(model: Learner, pairs: Pairs, threshold: float = DEFAULT_THRESHOLD) -> list[Verdict]:
+    """Return a verdict for each pair. A relation is claimed once it reaches `threshold`."""
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold is a probability from 0 to 1, not {threshold}.")
+    defects = [pair.defect() for pair in pairs]
+    usable = Pairs(pair for pair, defect in zip(pairs, defects, strict=True) if defect is None)
+    assessment = model.assess(usable)
+    answers = zip(assessment.probabilities.tolist(), assessment.unfamiliar, strict=True)
+    verdicts = []
+    for pair, defect in zip(pairs, defects, strict=True):
+        blank = Verdict(
+            pair.id,
+            pair.names[0],
+            pair.names[1],
+            pair.rows,
+            pair.dropped_rows,
+            model=model.info_["name"],
+        )
+        if defect is not None:
+            verdicts.append(replace(blank, reason=defect))
+            continue
+        probabilities, unfamiliar = next(answers)
+        known = {
+            r: p for r, p in zip(RELATIONS, probabilities, strict=True) if r in model.relations_
+        }
+        doubt = _doubt(pair, known, unfamiliar, threshold)
+        verdicts.append(
+            replace(
+                blank,
+                score=known[Relation.FORWARD] - known[Relation.BACKWARD],
+                p_forward=known[Relation.FORWARD],
+                p_backward=known[Relation.BACKWARD],
+                p_confounded=known.get(Relation.CONFOUNDED),
+                p_independent=known.get(Relation.INDEPENDENT),
+                verdict="undecided" if doubt else str(max(known, key=known.__getitem__)),
+                reason=doubt,
+            )
+        )
+    return verdicts
+
+
+def ranked(verdicts: list[Verdict]) -> list[Verdict]:
+    """Put claimed directions first, and within each part the largest scores."""
+    return sorted(
+        verdicts, key=lambda v: (v.verdict not in ("forward", "backward"), -abs(v.score or 0))
+    )
+
+
+def _doubt(
+    pair: Pair, known: dict[Relation, float], unfamiliar: bool, threshold: float
+) -> str | None:
+    if pair.rows < FEWEST_ROWS:
+        return f"Too little data: {pair.rows} complete rows, and an answer needs {FEWEST_ROWS}."
+    if unfamiliar:
+        return "The data is unlike the pairs that the model was trained on."
+    if Relation.INDEPENDENT not in known and dependence_p_value(pair) > _SIGNIFICANCE:
+        return "The columns show no clear dependence, and this model only orients dependent ones."
+    second, best = sorted(known.values())[-2:]
+    if best < threshold or best == second:
+        return (
+            f"The evidence is weak: the likeliest relation has {percent(best)}, "
+            f"and the threshold is {threshold:.0%}."
+        )
+    return None

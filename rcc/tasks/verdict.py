@@ -1,0 +1,100 @@
+"""The answer for one pair."""
+
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import Any
+
+DEFAULT_THRESHOLD = 0.7
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`verdict` is forward, backward, confounded, independent, undecided or invalid.
+
+    What the model or the pair cannot give is None.
+    """
+
+    id: str
+    x: str
+    y: str
+    rows: int
+    dropped_rows: int
+    score: float | None = None
+    p_forward: float | None = None
+    p_backward: float | None = None
+    p_confounded: float | None = None
+    p_independent: float | None = None
+    verdict: str = "invalid"
+    reason: str | None = None
+    model: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        """The verdict in words, with its probability and what it means."""
+        if self.verdict == "invalid":
+            return f"No answer for {self.x} and {self.y}. {self.reason}"
+        if self.verdict == "undecided":
+            return f"Undecided between {self.x} and {self.y}. {self.reason}"
+        chance = f"(probability {percent(getattr(self, f'p_{self.verdict}'))})"
+        if self.verdict == "independent":
+            return (
+                f"{self.x} and {self.y} look independent {chance}: "
+                f"these {self.rows:,} rows show no link, though a weak one could be missed."
+            )
+        if self.verdict == "confounded":
+            return (
+                f"{self.x} and {self.y} probably share a hidden cause {chance}: "
+                "they vary together, but changing one should not change the other."
+            )
+        cause, effect = (self.x, self.y) if self.verdict == "forward" else (self.y, self.x)
+        return (
+            f"{cause} probably causes {effect} {chance}: "
+            f"changing {cause} should change {effect}, and not the reverse."
+        )
+
+    @property
+    def note(self) -> str:
+        """The reason and the warnings in a few words, for a table."""
+        texts = [self.reason or "", *self.warnings]
+        if self.verdict == "invalid":
+            return texts[0]
+        return "; ".join(text.partition(":")[0].rstrip(".") for text in texts if text)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"warnings": list(self.warnings), "sentence": self.sentence}
+
+    def __repr__(self) -> str:
+        lines = [self.sentence]
+        lines += [f"  {percent(p):>5}  {name}" for name, p in self._probabilities()]
+        lines += [f"  {self._footnote()}", *(f"  Warning: {text}" for text in self.warnings)]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><td>{escape(name)}</td><td><meter value='{p:.3f}'></meter></td>"
+            f"<td>{escape(percent(p))}</td></tr>"
+            for name, p in self._probabilities()
+        )
+        notes = "<br>".join(escape(text) for text in (self._footnote(), *self.warnings))
+        return f"<p><b>{escape(self.sentence)}</b></p><table>{rows}</table><small>{notes}</small>"
+
+    def _probabilities(self) -> list[tuple[str, float]]:
+        named = [
+            (f"{self.x} → {self.y}", self.p_forward),
+            (f"{self.y} → {self.x}", self.p_backward),
+            ("a hidden common cause", self.p_confounded),
+            ("independent", self.p_independent),
+        ]
+        return [(name, p) for name, p in named if p is not None]
+
+    def _footnote(self) -> str:
+        dropped = f" ({self.dropped_rows:,} incomplete rows dropped)" if self.dropped_rows else ""
+        return f"{self.rows:,} rows{dropped}; model {self.model}"
+
+
+def percent(probability: float) -> str:
+    """Format a probability without ever rounding it to certainty."""
+    return (
+        ">99%" if probability >= 0.995 else "<1%" if probability < 0.005 else f"{probability:.0%}"
+    )

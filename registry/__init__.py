@@ -1,0 +1,1 @@
+"""The register stage, the model's entry point, and the promotion policy."""

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+from rcc.errors import InputError
+from rcc.learners.forest import as_tree
+from rcc.learners.trees import Trees
+
+
+@pytest.fixture
+def features():
+    return np.random.default_rng(0).normal(size=(300, 5)).astype(np.float32)
+
+
+@pytest.mark.parametrize("min_samples_leaf", [1, 200])
+def test_arrays_predict_as_scikit_learn_does(features, min_samples_leaf):
+    labels = (features[:, 0] * features[:, 1] > 0).astype(int) + (features[:, 2] > 1)
+    forest = RandomForestClassifier(7, min_samples_leaf=min_samples_leaf, random_state=0)
+    trees = Trees().gather(
+        as_tree(grown.tree_) for grown in forest.fit(features, labels).estimators_
+    )
+    on_the_edge = np.repeat(forest.estimators_[0].tree_.threshold, 5).reshape(-1, 5)
+    probes = np.concatenate([features, on_the_edge]).astype(np.float32)
+    np.testing.assert_allclose(trees.total(probes) / 7, forest.predict_proba(probes), atol=1e-6)
+
+
+@pytest.mark.parametrize("child", [0, 10**6, -(10**6)])
+def test_a_loop_or_a_stray_child_is_refused(features, child):
+    forest = RandomForestClassifier(1, random_state=0).fit(features, features[:, 0] > 0)
+    trees = Trees().gather([as_tree(forest.estimators_[0].tree_)])
+    trees.check_restored()
+    trees.children_[0, 0] = child
+    with pytest.raises(InputError, match="damaged"):
+        trees.check_restored()

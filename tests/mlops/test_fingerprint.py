@@ -1,0 +1,11 @@
+from rcc.mlops.fingerprint import code_hashes
+
+
+def test_a_stage_depends_on_the_code_it_uses_and_no_more():
+    simulate = code_hashes(["pipelines.simulate"])
+    embed = code_hashes(["pipelines.embed"], ["kernel_mean"])
+    train = code_hashes(["pipelines.train"], ["kernel_mean", "forest"])
+    assert {"rcc.simulate.paper", "rcc.data.schemas"} <= simulate.keys()
+    assert "rcc.features.fourier_kernels" in embed.keys() - simulate.keys()
+    assert "rcc.learners.trees" in train.keys() - embed.keys()
+    assert not {"rcc.evaluation.plots", "rcc.cli", "rcc.simulate.paper"} & {*embed, *train}

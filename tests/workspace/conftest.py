@@ -1,0 +1,148 @@
+"""One workspace, made as a user would from an installed wheel, and trained with the quick preset."""
+
+import json
+import os
+import shutil
+import site
+import socket
+import subprocess
+import sys
+import time
+import venv
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.conftest import ROOT
+
+
+@dataclass
+class Workspace:
+    root: Path
+    environment: dict
+
+    def run(self, *command, code=0):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=self.root,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout + done.stderr if code else done.stdout
+
+    def json(self, *arguments):
+        return json.loads(self.run("rcc-causal", *arguments, "--json"))
+
+    def repro(self, *arguments):
+        """Return the stages that ran."""
+        lines = self.run("python", "-m", "dvc", "repro", *arguments).splitlines()
+        return {line.split("'")[1] for line in lines if line.startswith("Running stage")}
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text()
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new, 1))
+
+    def start(self, *command):
+        return subprocess.Popen(
+            list(map(str, command)), cwd=self.root, env=self.environment, start_new_session=True
+        )
+
+    @contextmanager
+    def serving(self, *command, ready="/ping"):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        server = self.start(*command, "--port", port)
+        try:
+            with httpx.Client(
+                base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False
+            ) as client:
+                wait_until(lambda: server.poll() is not None or client.get(ready).is_success)
+                yield client
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, 9)
+            server.wait()
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if condition():
+                return
+        time.sleep(0.1)
+    pytest.fail("Gave up waiting.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.workspace)
+            item.add_marker(pytest.mark.xdist_group("workspace"))
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """A new environment with the wheel. It borrows the dependencies, but not the checkout."""
+    folder = tmp_path_factory.mktemp("installed")
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run(
+        [
+            *uv,
+            "build",
+            "--wheel",
+            "--no-build-isolation",
+            "--python",
+            sys.executable,
+            "-o",
+            folder,
+            ROOT,
+        ],
+        check=True,
+    )
+    venv.create(folder / "env", symlinks=True)
+    wheel = next(folder.glob("*.whl"))
+    subprocess.run(
+        [*uv, "pip", "install", "--no-deps", "--python", folder / "env", wheel], check=True
+    )
+    packages = next((folder / "env").glob("lib/*/site-packages"))
+    (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
+    return folder / "env", packages
+
+
+@pytest.fixture(scope="session")
+def trained(installed, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    environment = {
+        key: value
+        for key, value in os.environ.items()
+        if key not in ("MLFLOW_TRACKING_URI", "PYTHONDONTWRITEBYTECODE")
+    }
+    environment |= {
+        "PATH": os.pathsep.join(
+            [str(installed[0] / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
+        ),
+        "RCC_DATA_DIR": str(folder / "no-benchmarks"),
+        **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
+        **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
+    }
+    workspace = Workspace(folder, environment)
+    workspace.run("rcc-causal", "init", ".", "--preset", "quick")
+    workspace.run("git", "add", ".")
+    workspace.run("git", "commit", "-m", "Start")
+    workspace.repro()
+    workspace.run("rcc-causal", "promote")
+    return workspace
+
+
+@pytest.fixture
+def copy(trained, tmp_path):
+    """A copy that a test may change."""
+    return Workspace(shutil.copytree(trained.root, tmp_path / "copy"), dict(trained.environment))

@@ -1,0 +1,160 @@
+import json
+
+import numpy as np
+import pytest
+from mlflow import MlflowClient
+
+import rcc
+
+ALWAYS = {"fingerprint", "register"}
+
+
+def runs_of(workspace):
+    client = MlflowClient(f"sqlite:///{workspace.root / 'mlflow.db'}")
+    return client, client.search_runs([client.get_experiment_by_name("rcc").experiment_id])
+
+
+def test_the_wheel_is_what_runs(trained, installed):
+    assert trained.run("python", "-c", "import rcc; print(rcc.__file__)").startswith(
+        str(installed[1])
+    )
+
+
+def test_a_second_repro_recomputes_nothing_and_adds_no_version(copy):
+    versions = copy.json("models")
+    assert copy.repro() == ALWAYS
+    assert copy.json("models") == versions
+
+
+def test_every_run_records_its_origin_and_trials_are_nested(trained):
+    client, runs = runs_of(trained)
+    corpus = json.loads((trained.root / "data/corpus/manifest.json").read_text())
+    commit = trained.run("git", "rev-parse", "HEAD").strip()
+    by_name = {run.info.run_name: run for run in runs}
+    for run in runs:
+        assert run.info.status == "FINISHED"
+        assert (run.data.params["corpus_hash"], run.data.params["feature_seed"]) == (
+            corpus["corpus_hash"],
+            "0",
+        )
+        assert run.data.tags["mlflow.source.git.commit"] == commit
+        assert run.data.metrics
+        assert client.list_artifacts(run.info.run_id, "plots")
+    assert by_name["rcc trial 2"].data.tags["mlflow.parentRunId"] == by_name["tune rcc"].info.run_id
+    assert by_name["rcc"].data.metrics["test.accuracy"] > 0.55
+
+
+def test_a_version_has_a_signature_and_no_pickle(trained):
+    files = [path for path in (trained.root / "registry/store").rglob("*") if path.is_file()]
+    assert not [path for path in files if path.read_bytes()[:1] == b"\x80"]
+    descriptions = [path.read_text() for path in files if path.name == "MLmodel"]
+    assert descriptions and all("signature:" in text and '"x"' in text for text in descriptions)
+
+
+def test_a_forest_setting_does_not_embed_again_and_can_be_rolled_back(copy):
+    copy.run("git", "add", ".")
+    copy.run("git", "commit", "-m", "Train")
+    champion = next(v["version"] for v in copy.json("models") if "champion" in v["aliases"])
+    copy.edit("params.yaml", "n_estimators: [30, 50]", "n_estimators: 3")
+    assert copy.repro() == ALWAYS | {"tune@rcc", "train@rcc", "evaluate@rcc"}
+    assert "test.accuracy" in copy.run("python", "-m", "dvc", "metrics", "diff")
+    copy.run("python", "-m", "dvc", "plots", "diff")
+    assert "decision_rate" in (copy.root / "dvc_plots/index.html").read_text()
+
+    stump = copy.json("models")[-1]["version"]
+    refusal = copy.run("rcc-causal", "promote", "--version", stump, code=1)
+    assert "no worse than the champion" in refusal.splitlines()[-1]
+    assert (
+        copy.json("promote", "--version", stump, "--force", "--reason", "a drill")["outcome"]
+        == "promoted"
+    )
+    assert copy.json("rollback")["version"] == champion
+    moves = [
+        (move["action"], move["version"], move["reason"])
+        for move in copy.json("models", "--history")
+    ]
+    assert moves == [
+        ("promote", champion, None),
+        ("promote", stump, "a drill"),
+        ("rollback", champion, None),
+    ]
+
+
+def test_changed_library_code_reruns_just_its_users(copy, installed):
+    plots = installed[1] / "rcc/evaluation/report.py"
+    original = plots.read_text()
+    # The installer may have linked the file to its cache.
+    plots.unlink()
+    try:
+        plots.write_text(original + "\nEDITED = True\n")
+        assert {stage.partition("@")[0] for stage in copy.repro()} == ALWAYS | {"evaluate"}
+    finally:
+        plots.write_text(original)
+
+
+def test_a_transductive_experiment_is_labelled_and_lands_in_the_real_store(copy):
+    before = len(copy.json("models"))
+    settings = [
+        f"transduce.unlabelled={copy.root}/data/corpus/test",
+        "transduce.trials=2",
+        "transduce.pairs=30",
+    ]
+    settings += ["tune.trials=0", "learners=[rcc]", "simulate.mother.simulator=paper"]
+    copy.run("python", "-m", "dvc", "exp", "run", "--temp", *(f"--set-param={s}" for s in settings))
+    assert [version["transductive"] for version in copy.json("models")] == [False] * before + [True]
+
+
+def test_python_the_command_and_both_servers_give_one_score(
+    trained, parabola, tmp_path, monkeypatch
+):
+    x, y = parabola
+    np.savetxt(tmp_path / "pair.csv", np.column_stack([x, y]), delimiter=",", fmt="%.17g")
+    champion = next(v for v in trained.json("models") if "champion" in v["aliases"])
+    (score,) = rcc.load(trained.root / "models" / champion["learner"]).causation_score([(x, y)])
+    monkeypatch.chdir(trained.root)
+    assert rcc.infer(x, y, model="models:/rcc@champion").score == score != 0
+    assert (
+        trained.json("predict", tmp_path / "pair.csv", "--model", "models:/rcc@champion")[0][
+            "score"
+        ]
+        == score
+    )
+
+    inputs = [{"x": list(x), "y": list(y)}, {"x": list(y), "y": list(x)}, {"x": [1, 2], "y": [1]}]
+    stock = [
+        "python",
+        "-m",
+        "mlflow",
+        "models",
+        "serve",
+        "-m",
+        "models:/rcc@champion",
+        "--env-manager",
+        "local",
+    ]
+    for command in (["rcc-causal", "serve"], stock):
+        with trained.serving(*command) as client:
+            answers = client.post("/invocations", json={"inputs": inputs}).json()["predictions"]
+        assert [answer["score"] for answer in answers] == [score, -score, None]
+        assert answers[2]["verdict"] == "invalid"
+
+
+def test_the_ui_shows_the_registry(trained):
+    with trained.serving("rcc-causal", "ui", ready="/health") as client:
+        found = client.get("/api/2.0/mlflow/registered-models/get", params={"name": "rcc"}).json()
+    assert {alias["alias"] for alias in found["registered_model"]["aliases"]} == {
+        "challenger",
+        "champion",
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["init", "."], "already has"),
+        (["rollback"], "no champion before"),
+        (["promote", "--force"], "needs a reason"),
+    ],
+)
+def test_misuse_is_explained(trained, arguments, message):
+    assert message in trained.run("rcc-causal", *arguments, code=2)
