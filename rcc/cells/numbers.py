@@ -89,7 +89,9 @@ def _without_unit(cells: pa.Array) -> pa.Array:
     number, unit = (pc.struct_field(parts, name) for name in ("number", "unit"))
     carried = pc.and_kleene(unit.is_valid(), pc.invert(pc.match_substring_regex(unit, "^[eE]")))
     units = unit.filter(carried)
-    if 2 * len(units) <= len(cells):
+    # 1A, 1B, 2A are names of classes or seats.
+    are_codes = matches(cells, r"^\d+[A-Z]$").all() and len(pc.unique(units)) > 1
+    if are_codes or 2 * len(units) <= len(cells):
         return cells
     return pc.if_else(pc.equal(unit, _commonest(units)), number, None).fill_null("")
 

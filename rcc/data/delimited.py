@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -58,15 +58,19 @@ def split_text(text: str, separator: str | None) -> tuple[Grid, str, list[str]]:
         words = pc.utf8_ltrim(lines[kept[0] - 1 : kept[0]], "# ")
         comment = [cell.strip() for cell in _split_line(words[0].as_py(), separator)]
 
+    has_quotes = '"' in text
+    # Each of these is a whole copy of the file.
+    del text, lines
     if separator == WHITESPACE:
         content = pc.utf8_trim_whitespace(content)
-    if '"' in text:
+    if has_quotes:
         spaced = substitute(content, r"\t", " ") if separator == WHITESPACE else content
         rows, numbers = _split_quoted(spaced, kept + 1, separator)
     elif separator == WHITESPACE:
         rows, numbers = pc.ascii_split_whitespace(content), kept + 1
     else:
         rows, numbers = pc.split_pattern(content, separator), kept + 1
+    del content
     return Grid.of(rows, numbers), separator, comment
 
 
@@ -95,8 +99,11 @@ def _find_separator(lines: list[str]) -> str:
 def _steady_from(lines: list[str], separator: str) -> int | None:
     widths = [len(_split_line(line, separator)) for line in lines]
     width, count = Counter(widths[len(widths) // 2 :]).most_common(1)[0]
-    steady = width > 1 and count >= 0.7 * (len(widths) - len(widths) // 2)
-    return widths.index(width) if steady else None
+    if width == 1 or count < 0.7 * (len(widths) - len(widths) // 2):
+        return None
+    # One line alone may be a title that happens to hold the separator.
+    runs = (line for line, pair in enumerate(pairwise(widths)) if pair == (width, width))
+    return next(runs, widths.index(width))
 
 
 def _leaves_numbers_joined(lines: list[str], separator: str) -> bool:

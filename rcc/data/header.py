@@ -53,7 +53,7 @@ def find_header(grid: Grid, expected: bool | None) -> Header:
     sample = grid[:SAMPLE_ROWS]
     values, words = value_cells(sample, grid.width)
     lower = slice(len(sample) // 2, None)
-    typed = values[lower].sum(axis=0) > words[lower].sum(axis=0)
+    typed = values[lower].sum(axis=0) >= np.maximum(words[lower].sum(axis=0), 1)
     filled = sample.matching(".", grid.width)
     used = filled[lower].mean(axis=0) >= 0.5
     # A title, or a "key, value" line above a wider table, fills half of the columns or fewer.
@@ -67,6 +67,10 @@ def find_header(grid: Grid, expected: bool | None) -> Header:
 
     value_counts, word_counts = values[:, typed].sum(axis=1), words[:, typed].sum(axis=1)
     start = _first_run(value_counts > word_counts)
+    # A row of values right under a row of names is data, whatever follows it.
+    under_names = (wide & (value_counts == 0))[:-1] & ((value_counts > 1) & (word_counts == 0))[1:]
+    if under_names.any():
+        start = min(start, int(under_names.argmax()) + 1)
     candidates = [row for row in range(start) if wide[row] and word_counts[row]]
     if expected is False or not candidates:
         titles = (word_counts > 0) | (~wide & (value_counts == 0) & words.any(axis=1))
@@ -75,9 +79,13 @@ def find_header(grid: Grid, expected: bool | None) -> Header:
             return Header(first, first + 1, typed, doubtful=not expected)
         return Header(None, first, typed)
 
+    data = sample[value_counts > word_counts]
+    levels = {j: set(data.column(j).to_pylist()) - {""} for j in np.flatnonzero(~typed).tolist()}
+
     def merit(row: int) -> tuple[bool, bool, int, int]:
         cells = sample.row(row)
-        return not _are_units(cells), not value_counts[row], len(set(cells) - {""}), row
+        like_data = value_counts[row] or any(c in levels.get(j, ()) for j, c in enumerate(cells))
+        return not _are_units(cells), not like_data, len(set(cells) - {""}), row
 
     row = max(candidates, key=merit)
     has_units = row + 1 < start and _are_units(sample.row(row + 1))
@@ -103,7 +111,7 @@ def _recurs_below(sample: Grid, row: int) -> bool:
 def _numbered_names(sample: Grid, typed: Flags) -> bool:
     """Tell whether the first row is 0, 1, 2 or 2019, 2020, above rows that are nothing like it."""
     first = sample.row(0)
-    columns = [j for j in np.flatnonzero(typed[: len(first)]) if first[j]]
+    columns = [j for j in range(len(first)) if typed[j] and first[j]]
     if len(columns) < 2 or len(sample) < 3 or not all(first[j].isdecimal() for j in columns):
         return False
     numbers = [int(first[j][:9]) for j in columns]

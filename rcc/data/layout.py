@@ -16,6 +16,7 @@ from rcc.data.options import WHITESPACE
 from rcc.errors import InputError
 
 TOTAL = r"(?i)^((grand |sub-?)?totals?|sum|summe|gesamt|average|mean)( ?\(.*\))?:?$"
+_STATISTIC = r"(?i)^(sd|std|st\.? ?dev|median|min|max|count):?$"
 _LAST_ROWS = 5
 _COMMA_CLASH = (
     "Commas seem to be both the separator and the decimal or thousands mark, so the values cannot "
@@ -123,13 +124,16 @@ def _skip_totals(layout: Layout) -> None:
     for position in range(min(body.width, 3)):
         cells = body.column(position)
         labelled = matches(cells, TOTAL)
-        # Among words, "total" or "average" may be a category. It then occurs before the end too.
-        if labelled[:-_LAST_ROWS].any() and not layout.typed[position]:
-            labelled = matches(cells, r"(?i)^(grand |sub-?)totals?:?$")
-        elif not layout.typed[position]:
-            closing = np.logical_and.accumulate(labelled[::-1])[::-1]
-            labelled = closing & layout.typed.any() & (closing.sum() == labelled.sum())
-        totals |= labelled
+        summaries = labelled | matches(cells, _STATISTIC)
+        closing = np.logical_and.accumulate(summaries[::-1])[::-1]
+        closing &= np.logical_or.accumulate(labelled & closing)
+        if layout.typed[position]:
+            totals |= summaries
+        elif layout.typed.any() and not (labelled & ~closing).any():
+            totals |= closing
+        else:
+            # Among words, a "total" or "average" that occurs before the end is a category.
+            totals |= matches(cells, r"(?i)^(grand |sub-?)totals?:?$")
     if not totals.any() and _ends_in_sums(body, layout.typed):
         totals[-1] = True
     layout.skip(totals, "a total")

@@ -1,17 +1,20 @@
-"""The largest table that is read. Pairs files stream, so only a single pair is bounded."""
+"""The largest inputs that are read."""
 
 from rcc.errors import InputError
 
 MAX_BYTES = 1_000_000_000
+# A pairs file streams, so it may be larger than a table.
+MAX_STREAMED_BYTES = 10_000_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
 
 
-def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
+def check_bytes(size: int, *, streamed: bool = False) -> None:
+    limit = MAX_STREAMED_BYTES if streamed else MAX_BYTES
+    if size > limit:
         raise InputError(
-            f"It holds more than the limit of {MAX_BYTES / 1e6:,g} MB, uncompressed. "
+            f"It holds more than the limit of {limit / 1e6:,g} MB, uncompressed. "
             "Keep only the columns that you need, or a sample of the rows."
         )
 

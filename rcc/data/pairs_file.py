@@ -17,7 +17,7 @@ from rcc.data.delimited import SEPARATORS, records
 from rcc.data.header import clean_name
 from rcc.data.layout import TOTAL
 from rcc.data.options import ReadOptions
-from rcc.data.sources import Source, open_text, warn
+from rcc.data.sources import Source, stream_lines, warn
 from rcc.errors import InputError
 from rcc.pairs import Pair
 
@@ -99,24 +99,23 @@ def read_pairs_file(
 
 
 def _data_rows(path: Source, header: PairsHeader, id_position: int | None) -> Iterator[list[str]]:
-    with open_text(path) as stream:
-        lines = islice(stream, header.line + 1, None)
-        for row in records(lines, header.separator):
-            cells = [cell.strip() for cell in row]
-            if not any(cells) or cells[0].startswith(("```", "# ")):
-                continue
-            if any(cell.count("\n") > 1 and header.separator in cell for cell in cells):
-                raise InputError(
-                    f"The line that starts {cells[0][:30]!r} opens a quotation mark that it "
-                    "does not close. Close it or remove it."
-                )
-            cells += [""] * (len(header.names) - len(cells))
-            id = "" if id_position is None else cells[id_position]
-            has_values = any(cells[position] for position in header.variables)
-            if cells == header.names or (not has_values and (not id or re.match(TOTAL, id))):
-                warn(path, f"Skipped a line that is no pair: {' '.join(cells).strip()[:40]!r}.")
-            else:
-                yield row
+    lines = islice(stream_lines(path), header.line + 1, None)
+    for row in records(lines, header.separator):
+        cells = [cell.strip() for cell in row]
+        if not any(cells) or cells[0].startswith(("```", "# ")):
+            continue
+        if any(cell.count("\n") > 1 and header.separator in cell for cell in cells):
+            raise InputError(
+                f"The line that starts {cells[0][:30]!r} opens a quotation mark that it "
+                "does not close. Close it or remove it."
+            )
+        cells += [""] * (len(header.names) - len(cells))
+        id = "" if id_position is None else cells[id_position]
+        has_values = any(cells[position] for position in header.variables)
+        if cells == header.names or (not has_values and (not id or re.match(TOTAL, id))):
+            warn(path, f"Skipped a line that is no pair: {' '.join(cells).strip()[:40]!r}.")
+        else:
+            yield row
 
 
 def _variable(cell: str, name: str, spelling: Spelling, categorical: bool) -> Column:

@@ -75,12 +75,18 @@ def decode(data: bytes) -> str:
     return str(_best_reading(data))
 
 
-@contextmanager
-def open_text(path: Source) -> Iterator[IO[str]]:
-    """Open a file too large to decode at once, in the encoding of its beginning."""
+def stream_lines(path: Source) -> Iterator[str]:
+    """Read a file too large to decode at once, in the encoding of its beginning."""
+    if Path(path).is_file():
+        limits.check_bytes(Path(path).stat().st_size, streamed=True)
     encoding = _best_reading(read_head(path)).encoding
-    with open_bytes(path) as stream:
-        yield io.TextIOWrapper(stream, encoding, newline=None)
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding) as text:
+        size = 0
+        while line := text.readline(limits.MAX_BYTES + 1):
+            size += len(line)
+            limits.check_bytes(len(line))
+            limits.check_bytes(size, streamed=True)
+            yield line
 
 
 def _best_reading(data: bytes) -> charset_normalizer.CharsetMatch:
