@@ -12,7 +12,7 @@ from rcc.files import staged_folder, write_json, write_text
 from rcc.mlops.params import Params
 from rcc.model.store import restore
 
-SPLITS = ("validation", "test")
+SPLITS = ("validation", "test", "unseen")
 
 
 def main(params: Params, learner: str) -> None:
@@ -21,15 +21,15 @@ def main(params: Params, learner: str) -> None:
     title = learner + " (transductive)" * model.info_["transductive"]
     figures: dict[str, Any] = {}
     with staged_folder(RESULTS / learner / "pictures") as pictures:
-        for name, path in ({split: CORPUS / split for split in SPLITS} | benchmarks).items():
+        for name, path in (
+            {split: CORPUS / split for split in SPLITS if (CORPUS / split).is_dir()} | benchmarks
+        ).items():
             corpus = read_labelled(path)
             outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
             check_predictions(outcomes.probabilities, corpus.pairs.ids, name)
             figures[name] = report(corpus, outcomes, baselines)
-            low, high = figures[name]["accuracy_interval"]
-            print(
-                f"{title} on {name}: accuracy {figures[name]['accuracy']:.3f} ({low:.3f} to {high:.3f})"
-            )
+            accuracy, (low, high) = figures[name]["accuracy"], figures[name]["accuracy_interval"]
+            print(f"{title} on {name}: accuracy {accuracy:.3f} ({low:.3f} to {high:.3f})")
             if name != "validation":
                 draw(f"{title} on {name}", {learner: outcomes, **baselines}).savefig(
                     pictures / f"{name}.png"

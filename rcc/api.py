@@ -1,11 +1,12 @@
 """The functions that `import rcc` offers."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from rcc.errors import InputError
 from rcc.learners.learner import Learner
-from rcc.model.store import restore
+from rcc.model.store import BUNDLED, restore
 from rcc.pairs import Pairs
 from rcc.tasks.judge import judge
 from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict
@@ -14,8 +15,8 @@ ModelSource = Learner | str | Path | None
 
 
 def load(source: str | Path | None = None) -> Learner:
-    """Load the champion, a saved model's folder, or a registered `models:/rcc@alias`."""
-    source = source or "models:/rcc@champion"
+    """Load the bundled model, a saved model's folder, or a registered `models:/rcc@alias`."""
+    source = BUNDLED / "hybrid" if source is None else source
     if str(source).startswith("models:/"):
         from rcc.mlops.registry import Registry
 
@@ -40,5 +41,10 @@ def infer_all(
     pairs: Any, *, model: ModelSource = None, threshold: float = DEFAULT_THRESHOLD
 ) -> list[Verdict]:
     """Judge each pair. A bad one gets the verdict `invalid`, and the rest are answered."""
-    learner = model if isinstance(model, Learner) else load(model)
+    learner = model if isinstance(model, Learner) else _bundled() if model is None else load(model)
     return judge(learner, Pairs(pairs, lenient=True), threshold)
+
+
+@cache
+def _bundled() -> Learner:
+    return load()

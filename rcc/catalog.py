@@ -16,6 +16,9 @@ COMPONENTS = {
     "trees": "rcc.learners.trees:Trees",
     "kernel_mean": "rcc.features.embedding:KernelMeanEmbedding",
     "forest": "rcc.learners.forest:Forest",
+    "marginals": "rcc.features.marginals_only:MarginalFeatures",
+    "hybrid": "rcc.features.hybrid:HybridFeatures",
+    "boosting": "rcc.learners.boosting:Boosting",
 }
 
 
@@ -30,6 +33,8 @@ class Recipe:
 
 LEARNERS = {
     "rcc": Recipe("kernel_mean", "forest"),
+    "hybrid": Recipe("hybrid", "boosting"),
+    "marginals": Recipe("marginals", "boosting"),
 }
 
 

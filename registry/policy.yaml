@@ -18,6 +18,6 @@ max_accuracy_drop: 0.04
 # Drawn from a random stream of its own, which no stage of the pipeline uses.
 gate_set:
   seed: 0
-  pairs: 2000
+  pairs: 3000
   mother:
-    simulator: paper
+    simulator: wide

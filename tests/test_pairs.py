@@ -61,9 +61,9 @@ def test_labels_come_as_signs_names_or_relations():
         as_labels([2])
 
 
-def test_using_a_model_loads_no_training_stack(small_model_folder):
+def test_using_a_model_loads_no_training_stack():
     script = (
-        f"import rcc, sys; rcc.infer(range(50), [i % 7 for i in range(50)], model={str(small_model_folder)!r});"
+        "import rcc, sys; rcc.infer(range(50), [i % 7 for i in range(50)]);"
         "print(*{'mlflow', 'dvc', 'optuna', 'torch', 'lightgbm', 'pandera'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

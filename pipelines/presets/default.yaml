@@ -1,11 +1,11 @@
 # The shipped values of every key that another preset changes.
-learners: [rcc]
+learners: [rcc, hybrid]
 simulate:
-  pairs: {train: 5000, validation: 1000, calibration: 1000, test: 1000}
+  pairs: {train: 12000, validation: 2000, calibration: 1500, test: 2000, unseen: 1000}
   mother:
-    simulator: paper
-    rows: {fewest: 1000, typical: 1000, most: 1000}
-tune: {trials: 8, pairs: 2000}
+    simulator: wide
+    rows: {fewest: 30, typical: 700, most: 10000}
+tune: {trials: 6, pairs: 2500}
 embed:
   rcc:
     n_features: [300, 100]
@@ -13,3 +13,7 @@ embed:
 train:
   rcc:
     n_estimators: [100, 200]
+  hybrid:
+    n_estimators: 400
+    learning_rate: {low: 0.02, high: 0.1, log: true}
+    num_leaves: {low: 8, high: 64, log: true}

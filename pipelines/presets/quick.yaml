@@ -1,8 +1,8 @@
 # For tests and a first look: everything runs, and nothing is trained well.
 simulate:
-  pairs: {train: 1000, validation: 200, calibration: 300, test: 400}
+  pairs: {train: 1000, validation: 200, calibration: 300, test: 400, unseen: 100}
   mother:
-    rows: {fewest: 300, typical: 300, most: 300}
+    rows: {fewest: 100, typical: 300, most: 600}
 tune: {trials: 2, pairs: 300}
 embed:
   rcc:
@@ -11,3 +11,5 @@ embed:
 train:
   rcc:
     n_estimators: [30, 50]
+  hybrid:
+    n_estimators: 100

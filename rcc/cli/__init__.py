@@ -1,4 +1,4 @@
-"""The `rcc-causal` command. Command modules import the library only when run, so help is instant."""
+"""The `rcc-causal` command. Commands import the library only when run, so help is instant."""
 
 import argparse
 import os

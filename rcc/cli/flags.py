@@ -14,7 +14,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON")
 
 
-def add_model(parser: argparse.ArgumentParser, default: str = "the champion") -> None:
+def add_model(parser: argparse.ArgumentParser, default: str = "the bundled model") -> None:
     parser.add_argument(
         "--model", help=f"a saved model's folder, or models:/rcc@champion (default: {default})"
     )

@@ -30,7 +30,7 @@ def select_pairs(
     columns: Sequence[str] | None = None,
     target: str | None = None,
 ) -> Selection:
-    """Take two named columns, each column against a target, all pairs of columns, or a collection."""
+    """Take two named columns, each column against a target, all column pairs, or a collection."""
     if not columns and not target and is_collection(path, options):
         return Selection(iter([read_pairs(path, options)]), from_table=False)
     table = read_table(path, options)

@@ -53,7 +53,7 @@ def auc(scores: Floats, positive: Flags, weights: Floats) -> float | None:
 
 
 def bidirectional_auc(scores: Floats, signs: Ints, weights: Floats) -> float | None:
-    """ChaLearn's measure: the mean AUC of forward against the rest, and backward against the rest."""
+    """ChaLearn's measure: the mean of two AUCs, each of one direction against the rest."""
     forward, backward = auc(scores, signs > 0, weights), auc(-scores, signs < 0, weights)
     return None if forward is None or backward is None else (forward + backward) / 2
 

@@ -1,13 +1,16 @@
 """Scores a model on a labelled corpus, with the classic scores alongside."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
 from rcc.corpus import Corpus
+from rcc.errors import InputWarning
 from rcc.evaluation.outcomes import Outcomes
 from rcc.features.classic import igci, reci
 from rcc.learners.learner import Learner
+from rcc.model.store import BUNDLED, restore
 
 
 def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
@@ -17,8 +20,10 @@ def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
 
 
 def baseline_outcomes(corpus: Corpus) -> dict[str, Outcomes]:
-    """Return RECI's and IGCI's answers. They rank pairs, but are not calibrated."""
+    """Return RECI's and IGCI's answers, which are not calibrated, and the control's."""
     baselines = {}
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        baselines["marginals_only"] = predict_outcomes(restore(BUNDLED / "marginals"), corpus)
     for name, score in (("reci", reci), ("igci", igci)):
         lean = np.array([0 if p.defect() else score(p[0], p[1]) for p in corpus.pairs], dtype=float)
         lean /= 1 + np.abs(lean)

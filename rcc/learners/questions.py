@@ -5,8 +5,8 @@ import numpy as np
 from rcc.arrays import Flags, Floats, Texts
 from rcc.relations import Relation
 
-QUESTIONS = ("dependent", "causal", "forward")
 _SMALLEST = 1e-6
+_CERTAIN = 100.0
 
 
 def answers(labels: Texts) -> list[tuple[Flags, Flags]]:
@@ -15,6 +15,11 @@ def answers(labels: Texts) -> list[tuple[Flags, Flags]]:
     causal = dependent & (labels != Relation.CONFOUNDED)
     everywhere = np.ones(len(labels), bool)
     return [(everywhere, dependent), (dependent, causal), (causal, labels == Relation.FORWARD)]
+
+
+def settled_logit(truth: Flags) -> float | None:
+    """Return log-odds that leave no doubt if all the answers agree, and otherwise None."""
+    return None if truth.any() and not truth.all() else _CERTAIN if truth.all() else -_CERTAIN
 
 
 def to_logits(probabilities: Floats) -> Floats:
@@ -27,7 +32,7 @@ def to_logits(probabilities: Floats) -> Floats:
 
 
 def to_probabilities(logits: Floats) -> Floats:
-    """Invert `to_logits`. An infinite logit settles its question."""
+    """Invert `to_logits`."""
     lean = np.tanh(logits / 2).T
     (dependent, causal, forward), (independent, confounded, backward) = (
         (1 + lean) / 2,

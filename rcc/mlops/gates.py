@@ -116,7 +116,7 @@ def _no_worse(
         np.average(side.hits, weights=side.weights) for side in (new, old)
     )
     detail = (
-        f"accuracy {new_accuracy:.3f} against {old_accuracy:.3f} on {len(new.labels):,} gate pairs; "
+        f"accuracy {new_accuracy:.3f} against {old_accuracy:.3f} on {len(new.labels):,} pairs; "
         f"difference {low:+.3f} to {high:+.3f} (95%)"
     )
     return Gate(name, high >= 0 and low >= -policy.max_accuracy_drop, detail)

@@ -19,6 +19,7 @@ class Splits(Settings):
     validation: int = Field(ge=20)
     calibration: int = Field(ge=20)
     test: int = Field(ge=20)
+    unseen: NonNegativeInt = 0
 
 
 class Simulate(Settings):

@@ -1,4 +1,4 @@
-"""Run in a fresh process: loads a logged model as stock MLflow would, and reports how it answers."""
+"""Run in a fresh process: loads a logged model as stock MLflow would, and tries it."""
 
 import json
 import sys

@@ -23,7 +23,7 @@ _HEADLINE = ("test.accuracy", "test.bidirectional_auc", "test.calibration_error"
 
 @dataclass(frozen=True)
 class Candidate:
-    """`results` holds `metrics.json` and pictures; `lineage` is the files that rebuild the model."""
+    """`results` holds `metrics.json` and pictures; `lineage` is the files that rebuild it."""
 
     model: Path
     results: Path

@@ -51,7 +51,7 @@ def create_workspace(folder: Path, preset: str | None = None) -> None:
 
 
 def apply_preset(root: Path, preset: str) -> None:
-    """Write a preset's values into `params.yaml`, undoing any earlier preset and keeping comments."""
+    """Write a preset into `params.yaml`, undoing any earlier preset and keeping comments."""
     yaml = YAML()
     yaml.width = 100
     yaml.representer.add_representer(

@@ -77,7 +77,7 @@ class Tracker:
         )
 
     def _follow_move(self) -> None:
-        """MLflow stores absolute paths: point those of a moved or copied workspace at its own files."""
+        """MLflow stores absolute paths: point a moved or copied workspace at its own files."""
         experiment = self.client.get_experiment_by_name(EXPERIMENT)
         old, new = experiment.artifact_location if experiment else "", self._artifacts.as_uri()
         if old.startswith("file:") and old != new:

@@ -1,11 +1,14 @@
 """Searches a learner's featurizer and classifier settings together."""
 
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import optuna
+from mlflow.exceptions import MlflowException
 
 from rcc import catalog
 from rcc.embedded import Embedded
@@ -20,6 +23,7 @@ from rcc.mlops.workspace import STORE
 
 # A trial first trains on this share of the pairs, and is pruned if it trails the median.
 _TRYOUT_SHARE = 0.25
+_PICTURE = "plots/validation.png"
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Search:
                     best = best_trial(study, trials)
                     figures = {"validation": {"log_loss": best.value}}
                     tracker.log(parent, self._logged(best.params) | {"trials": trials}, figures)
+                    _copy_picture(tracker, best.user_attrs["run"], parent)
         return starting_point(self._joint_space) | best_trial(study, trials).params
 
     @property
@@ -72,7 +77,8 @@ class Search:
                 used = {"training_pairs": len(tryout if pruned else training), "pruned": pruned}
                 tracker.log(run, self._logged(settings) | used, {"validation": figures})
                 picture = draw(f"{title}, validation split", {self.learner: outcomes})
-                tracker.client.log_figure(run, picture, "plots/validation.png")
+                tracker.client.log_figure(run, picture, _PICTURE)
+            trial.set_user_attr("run", run)
             if pruned:
                 study.tell(trial, state=optuna.trial.TrialState.PRUNED)
             else:
@@ -97,3 +103,10 @@ class Search:
             "corpus_hash": self.corpus_hash,
             **settings,
         }
+
+
+def _copy_picture(tracker: Tracker, source: str, target: str) -> None:
+    # A resumed study may have outlived the store that held its best trial.
+    with tempfile.TemporaryDirectory() as scratch, suppress(MlflowException):
+        picture = tracker.client.download_artifacts(source, _PICTURE, scratch)
+        tracker.client.log_artifact(target, picture, "plots")

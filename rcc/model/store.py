@@ -14,6 +14,7 @@ from rcc.model.state import decode, encode
 
 FORMAT_VERSION = 1
 MANIFEST, ARRAYS = "manifest.json", "arrays.npz"
+BUNDLED = Path(__file__).parent / "bundled"
 _LIBRARIES = ("rcc-causal", "numpy", "numba", "scipy", "scikit-learn")
 
 

@@ -13,6 +13,7 @@ from rcc.pairs import Pair
 from rcc.relations import Relation
 from rcc.settings import Settings
 from rcc.simulate.paper import PaperSimulator
+from rcc.simulate.wide import Draw, Variable, WideSimulator
 
 _ATTEMPTS = 50
 
@@ -20,9 +21,9 @@ _ATTEMPTS = 50
 class Rows(Settings):
     """The length of a pair: log-triangular from `fewest` to `most`, peaking at `typical`."""
 
-    fewest: int = Field(1000, ge=10)
-    typical: int = 1000
-    most: int = Field(1000, le=1_000_000)
+    fewest: int = Field(default=30, ge=10)
+    typical: int = 700
+    most: int = Field(default=10_000, le=1_000_000)
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -37,9 +38,10 @@ class Rows(Settings):
 
 
 class Mother(Settings):
-    simulator: Literal["paper"] = "paper"
+    simulator: Literal["paper", "wide"] = "wide"
     rows: Rows = Rows()
     paper: PaperSimulator = PaperSimulator()
+    wide: WideSimulator = WideSimulator()
 
     def with_paper(self, parameters: dict[str, float]) -> Self:
         return self.model_copy(update={"paper": self.paper.model_copy(update=parameters)})
@@ -54,13 +56,21 @@ class Mother(Settings):
     def _draw_usable(self, seed: int, split: str, number: int) -> tuple[Pair, Relation, str]:
         rng = np.random.default_rng([seed, zlib.crc32(split.encode()), number])
         for _ in range(_ATTEMPTS):
-            values = np.column_stack(self.paper.draw(rng, self.rows.draw(rng)))
+            x, y, relation, family = self._draw(rng, split)
             # Single precision halves the stored corpus.
-            pair = Pair(values.astype(np.float32).astype(np.float64), f"{split}-{number}")
-            if pair.defect() is None:
+            values = np.column_stack([x.values, y.values]).astype(np.float32).astype(np.float64)
+            pair = Pair(values, f"{split}-{number}", kinds=(x.kind, y.kind))
+            if np.isfinite(values).all() and pair.defect() is None:
                 if rng.random() < 0.5:
-                    return pair, Relation.FORWARD, "paper"
-                return pair.swapped(), Relation.BACKWARD, "paper"
+                    return pair, relation, family
+                return pair.swapped(), relation.mirror, family
         raise InputError(
             "These simulator settings give only constant variables. Raise the spreads."
         )
+
+    def _draw(self, rng: Generator, split: str) -> Draw:
+        rows = self.rows.draw(rng)
+        if self.simulator == "wide":
+            return self.wide.draw(rng, rows, split)
+        cause, effect = self.paper.draw(rng, rows)
+        return Draw(Variable(cause), Variable(effect), Relation.FORWARD, "paper")

@@ -7,10 +7,16 @@ from rcc.features.dependence import dependence_p_value
 from rcc.learners.learner import Learner
 from rcc.pairs import Pair, Pairs
 from rcc.relations import RELATIONS, Relation
+from rcc.tasks import caveats
 from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict, percent
 
 FEWEST_ROWS = 30
 _SIGNIFICANCE = 0.01
+_CLEAR_SIGNIFICANCE = 1e-4
+_SERIAL = (
+    "Looks like a time series: neighbouring rows resemble each other. A shared trend or season "
+    "can pass for causation, and the probabilities may be too sure."
+)
 
 
 def judge(model: Learner, pairs: Pairs, threshold: float = DEFAULT_THRESHOLD) -> list[Verdict]:
@@ -49,6 +55,7 @@ def judge(model: Learner, pairs: Pairs, threshold: float = DEFAULT_THRESHOLD) ->
                 p_independent=known.get(Relation.INDEPENDENT),
                 verdict="undecided" if doubt else str(max(known, key=known.__getitem__)),
                 reason=doubt,
+                warnings=(_SERIAL,) * (pair.rows >= FEWEST_ROWS and caveats.looks_serial(pair)),
             )
         )
     return verdicts
@@ -64,16 +71,27 @@ def ranked(verdicts: list[Verdict]) -> list[Verdict]:
 def _doubt(
     pair: Pair, known: dict[Relation, float], unfamiliar: bool, threshold: float
 ) -> str | None:
+    """Return why the likeliest relation must not be claimed. A colon ends the short form."""
     if pair.rows < FEWEST_ROWS:
         return f"Too little data: {pair.rows} complete rows, and an answer needs {FEWEST_ROWS}."
-    if unfamiliar:
-        return "The data is unlike the pairs that the model was trained on."
-    if Relation.INDEPENDENT not in known and dependence_p_value(pair) > _SIGNIFICANCE:
-        return "The columns show no clear dependence, and this model only orients dependent ones."
+    if name := caveats.crowded_column(pair):
+        return f"Too many categories: {name!r} has too few rows in each. Merge the rare ones."
+    if caveats.are_copies(pair):
+        return "Identical columns: each is a copy of the other, up to units or names."
     second, best = sorted(known.values())[-2:]
+    if known.get(Relation.INDEPENDENT) == best:
+        # A model may see only a sample of a long pair's rows.
+        if dependence_p_value(pair) < _CLEAR_SIGNIFICANCE:
+            return "Faint link: the columns are dependent, but too weakly to say more."
+    elif Relation.INDEPENDENT not in known and dependence_p_value(pair) > _SIGNIFICANCE:
+        return "No clear dependence: this model only orients columns that vary together."
+    elif caveats.looks_linear_gaussian(pair):
+        return "Nearly linear and Gaussian: such data looks the same whichever column is the cause."
+    if unfamiliar:
+        return "Unfamiliar data: it is unlike the pairs that the model was trained on."
     if best < threshold or best == second:
         return (
-            f"The evidence is weak: the likeliest relation has {percent(best)}, "
+            f"Weak evidence: the likeliest relation has {percent(best)}, "
             f"and the threshold is {threshold:.0%}."
         )
     return None

@@ -1,6 +1,6 @@
 """The answer for one pair."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -28,6 +28,30 @@ class Verdict:
     reason: str | None = None
     model: str | None = None
     warnings: tuple[str, ...] = ()
+
+    @property
+    def strengths(self) -> tuple[float, float] | None:
+        """The strengths of x→y and of y→x (Kalainathan et al., section 4.5.2).
+
+        Both are low for independent columns, and both near a half for confounded ones.
+        """
+        if self.p_forward is None or self.p_backward is None:
+            return None
+        shared = (self.p_confounded or 0) / 2
+        return self.p_forward + shared, self.p_backward + shared
+
+    @property
+    def dependence(self) -> float | None:
+        """The probability that the columns are dependent (Lopez-Paz et al., section 5.3)."""
+        return None if self.p_independent is None else 1 - self.p_independent
+
+    @property
+    def confounding(self) -> float | None:
+        """The probability of a hidden common cause, given that the columns are dependent."""
+        if self.p_confounded is None or self.p_forward is None or self.p_backward is None:
+            return None
+        dependent = self.p_forward + self.p_backward + self.p_confounded
+        return self.p_confounded / dependent if dependent else None
 
     @property
     def sentence(self) -> str:
@@ -62,7 +86,15 @@ class Verdict:
         return "; ".join(text.partition(":")[0].rstrip(".") for text in texts if text)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"warnings": list(self.warnings), "sentence": self.sentence}
+        forward, backward = self.strengths or (None, None)
+        return vars(self) | {
+            "strength_forward": forward,
+            "strength_backward": backward,
+            "dependence": self.dependence,
+            "confounding": self.confounding,
+            "warnings": list(self.warnings),
+            "sentence": self.sentence,
+        }
 
     def __repr__(self) -> str:
         lines = [self.sentence]

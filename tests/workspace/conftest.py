@@ -1,4 +1,4 @@
-"""One workspace, made as a user would from an installed wheel, and trained with the quick preset."""
+"""One workspace, made from an installed wheel, and trained with the quick preset."""
 
 import json
 import os
