@@ -11,9 +11,15 @@ stages:
     params: [seed, transduce, simulate.mother]
     outs: [build/transduce.json]
 
+  ingest:
+    cmd: python -m pipelines.ingest
+    deps: [build/fingerprints/ingest.json]
+    params: [seed, own]
+    outs: [data/own]
+
   simulate:
     cmd: python -m pipelines.simulate
-    deps: [build/fingerprints/simulate.json, build/transduce.json]
+    deps: [build/fingerprints/simulate.json, build/transduce.json, data/own]
     params: [seed, simulate]
     outs: [data/corpus]
 

@@ -91,6 +91,12 @@ simulate:
         banding_beside_category: 0.5
       favoured_cause: 0.6 # the chance that a family takes a cause that suits it
 
+# Your own labelled pairs. To train on them alone, set the counts under simulate.pairs to 0.
+own:
+  path: null # a labelled collection, or null
+  weight: 1 # one of your pairs counts as this many simulated ones
+  shares: {train: 0.6, validation: 0.15, calibration: 0.1, test: 0.15}
+
 # Fits the five values under `paper` to your pairs. Results are then labelled transductive.
 transduce:
   unlabelled: null # a collection of pairs, or null to skip this

@@ -6,6 +6,7 @@ from pipelines.stage import CORPUS, MODELS, RESULTS, run_stage
 from rcc.data.collections import read_labelled
 from rcc.data.public import data_folder, find_benchmarks
 from rcc.data.schemas import check_predictions
+from rcc.errors import InputError
 from rcc.evaluation.plots import as_csv, curves, draw
 from rcc.evaluation.report import baseline_outcomes, predict_outcomes, report
 from rcc.files import staged_folder, write_json, write_text
@@ -28,6 +29,8 @@ def main(params: Params, learner: str) -> None:
             outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
             check_predictions(outcomes.probabilities, corpus.pairs.ids, name)
             figures[name] = report(corpus, outcomes, baselines)
+            if not figures[name]["causal_pairs"]:
+                raise InputError(f"No pair of {name} has a direction, so it cannot be scored.")
             accuracy, (low, high) = figures[name]["accuracy"], figures[name]["accuracy_interval"]
             print(f"{title} on {name}: accuracy {accuracy:.3f} ({low:.3f} to {high:.3f})")
             if name != "validation":

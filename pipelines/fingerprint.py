@@ -17,7 +17,8 @@ def main(params: Params) -> None:
     check_learners(params)
     benchmarks = {name: data_hash(path) for name, path in find_benchmarks(data_folder())[0].items()}
     prints: dict[str, Any] = {
-        "transduce": _transduction(params.transduce.unlabelled),
+        "transduce": _optional("transduce", "transduce.unlabelled", params.transduce.unlabelled),
+        "ingest": _optional("ingest", "own.path", params.own.path),
         "simulate": code_hashes(["pipelines.simulate"]),
     }
     for learner in params.learners:
@@ -34,12 +35,25 @@ def main(params: Params) -> None:
             write_json(folder / f"{stage}.json", content)
 
 
-def _transduction(unlabelled: str | None) -> Any:
-    if unlabelled is None:
+def _optional(stage: str, key: str, path: str | None) -> Any:
+    if path is None:
         return None
-    if not Path(unlabelled).exists():
-        raise InputError(f"params.yaml: transduce.unlabelled: there is no {unlabelled}.")
-    return [data_hash(Path(unlabelled)), code_hashes(["pipelines.transduce"])]
+    if not Path(path).exists():
+        raise InputError(f"params.yaml: {key}: there is no {path}.")
+    # A ChaLearn pairs file takes its labels and types from files beside it.
+    beside = [
+        file
+        for kind in ("target", "publicinfo")
+        for file in sorted(
+            Path(path).parent.glob(
+                f"*{kind}*.csv*",
+            )
+        )
+    ]
+    return [
+        [data_hash(file) for file in (Path(path), *beside)],
+        code_hashes([f"pipelines.{stage}"]),
+    ]
 
 
 if __name__ == "__main__":

@@ -1,18 +1,26 @@
-"""Draws the corpus. The splits are separate draws, so no pair meets its mirror image in another."""
+"""Draws the corpus and adds your own pairs. Each split is a draw of its own."""
 
 import hashlib
+import shutil
 from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from pipelines.stage import CORPUS, CORPUS_MANIFEST, SIMULATOR_FIT, run_stage
+from pipelines.stage import (
+    CORPUS,
+    CORPUS_MANIFEST,
+    OWN,
+    OWN_MANIFEST,
+    SHARD_PAIRS,
+    SIMULATOR_FIT,
+    run_stage,
+)
 from rcc.data.corpus_store import FORMAT_VERSION, shard_name, write_shard
+from rcc.errors import InputError
 from rcc.files import read_json, staged_folder, write_json
 from rcc.mlops.params import Params
 from rcc.progress import progress
 from rcc.simulate.mother import Mother
-
-SHARD_PAIRS = 500
 
 
 def main(params: Params) -> None:
@@ -24,8 +32,15 @@ def main(params: Params) -> None:
         for split, size in sizes.items()
         for start in range(0, size, SHARD_PAIRS)
     ]
-    digest = hashlib.sha256()
+    own = read_json(OWN_MANIFEST) or {"hash": "", "pairs": {}}
+    for split in ("train", "validation", "calibration", "test"):
+        if not sizes[split] + own["pairs"].get(split, 0):
+            raise InputError(
+                f"params.yaml: the {split} split is empty. Raise simulate.pairs.{split}."
+            )
+    digest = hashlib.sha256(own["hash"].encode())
     with staged_folder(CORPUS) as folder:
+        shutil.copytree(OWN, folder, dirs_exist_ok=True)
         jobs = (delayed(draw_shard)(mother, params.seed, *shard, folder) for shard in shards)
         parallel = Parallel(-1 if len(shards) > 8 else 1, return_as="generator")
         for digests in progress(parallel(jobs), "Simulating", len(shards)):
@@ -34,7 +49,7 @@ def main(params: Params) -> None:
             "format_version": FORMAT_VERSION,
             "corpus_hash": digest.hexdigest(),
             "seed": params.seed,
-            "pairs": sizes,
+            "pairs": sizes | {f"own_{split}": count for split, count in own["pairs"].items()},
             "transductive": fit is not None,
             "mother": mother.model_dump(),
         }

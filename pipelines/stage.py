@@ -1,6 +1,7 @@
 """What all stages share: where their files lie, and how they are started."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,14 @@ from rcc.mlops.params import load_params
 
 FINGERPRINTS = Path("build/fingerprints")
 SIMULATOR_FIT = Path("build/transduce.json")
+OWN = Path("data/own")
+OWN_MANIFEST = OWN / "manifest.json"
 CORPUS = Path("data/corpus")
 CORPUS_MANIFEST = CORPUS / "manifest.json"
 EMBEDDINGS = Path("data/embeddings")
 MODELS = Path("models")
 RESULTS = Path("results")
+SHARD_PAIRS = 500
 
 
 def variant_folder(learner: str, settings: dict[str, Any]) -> Path:
@@ -24,8 +28,9 @@ def variant_folder(learner: str, settings: dict[str, Any]) -> Path:
 
 
 def run_stage(main: Callable[..., None]) -> None:
+    warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     try:
         main(load_params(), *sys.argv[1:])
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

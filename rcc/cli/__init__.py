@@ -13,6 +13,7 @@ from rcc.errors import InputError, InputWarning
 COMMANDS = (
     "predict",
     "evaluate",
+    "train",
     "init",
     "preset",
     "fetch",

@@ -41,10 +41,10 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         print_json(figures)
     else:
-        _print_figures(name, figures)
+        print_figures(name, figures)
 
 
-def _print_figures(name: str, figures: dict[str, Any]) -> None:
+def print_figures(name: str, figures: dict[str, Any]) -> None:
     def row(method: str, found: dict[str, Any]) -> list[Any]:
         ends = found["accuracy_interval"]
         interval = ends and f"{ends[0]:.3f} to {ends[1]:.3f}"

@@ -60,9 +60,17 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="the first row holds names"
     )
-    group.add_argument(
-        "--day-first", action=argparse.BooleanOptionalAction, help="01/02/2024 is 1 February"
-    )
+    for flag, day_first, month in (
+        ("--day-first", True, "1 February"),
+        ("--month-first", False, "2 January"),
+    ):
+        group.add_argument(
+            flag,
+            dest="day_first",
+            action="store_const",
+            const=day_first,
+            help=f"01/02/2024 is {month}",
+        )
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 

@@ -34,6 +34,13 @@ def is_corpus(path: str | Path) -> bool:
 
 def write_shard(corpus: Corpus, path: Path) -> bytes:
     """Validate and write pairs. Return their digests, which do not depend on the sharding."""
+    table = validated_table(corpus, path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(table, path, use_dictionary=False, write_statistics=False)
+    return pair_digests(corpus)
+
+
+def validated_table(corpus: Corpus, source: Path) -> pa.Table:
     from rcc.data.schemas import check_corpus
 
     values = corpus.pairs.values
@@ -55,10 +62,8 @@ def write_shard(corpus: Corpus, path: Path) -> bytes:
         },
         metadata={_VERSION_KEY: str(FORMAT_VERSION)},
     )
-    check_corpus(table, path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(table, path, use_dictionary=False, write_statistics=False)
-    return pair_digests(corpus)
+    check_corpus(table, source)
+    return table
 
 
 def pair_digests(corpus: Corpus) -> bytes:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, cast
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from rcc.data import limits
 from rcc.errors import InputError, InputWarning
@@ -72,14 +72,17 @@ def read_head(path: Source) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    return str(_best_reading(data))
+    text = _reading(data).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(_NOT_TEXT)
+    return text
 
 
 def stream_lines(path: Source) -> Iterator[str]:
     """Read a file too large to decode at once, in the encoding of its beginning."""
     if Path(path).is_file():
         limits.check_bytes(Path(path).stat().st_size, streamed=True)
-    encoding = _best_reading(read_head(path)).encoding
+    encoding = _reading(read_head(path)).original_encoding
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding) as text:
         size = 0
         while line := text.readline(limits.MAX_BYTES + 1):
@@ -89,11 +92,9 @@ def stream_lines(path: Source) -> Iterator[str]:
             yield line
 
 
-def _best_reading(data: bytes) -> charset_normalizer.CharsetMatch:
-    best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
-        raise InputError(_NOT_TEXT)
-    return best
+def _reading(data: bytes) -> UnicodeDammit:
+    # A byte-order mark wins; then UTF-8, which a statistical guess can miss in a short file.
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
 
 
 @lru_cache(maxsize=1)

@@ -1,6 +1,6 @@
 """What every featurizer offers."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator, TransformerMixin
 
@@ -14,6 +14,9 @@ class Featurizer(TransformerMixin, BaseEstimator):
     Random draws happen in `fit`. Fitted attributes end in `_` and are arrays, JSON values or other
     featurizers, so that they can be saved without pickle.
     """
+
+    # How many training pairs the pipeline hands to `fit`.
+    fit_pairs: ClassVar[int] = 500
 
     def fit(self, X: Any, y: Any = None) -> Self:
         raise NotImplementedError

@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_type_hints
 
-from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from rcc import catalog
@@ -15,16 +23,29 @@ from rcc.simulate.mother import Mother
 
 
 class Splits(Settings):
-    train: int = Field(ge=20)
-    validation: int = Field(ge=20)
-    calibration: int = Field(ge=20)
-    test: int = Field(ge=20)
+    train: NonNegativeInt
+    validation: NonNegativeInt
+    calibration: NonNegativeInt
+    test: NonNegativeInt
     unseen: NonNegativeInt = 0
 
 
 class Simulate(Settings):
     pairs: Splits
     mother: Mother
+
+
+class Shares(Settings):
+    train: NonNegativeFloat = 0.6
+    validation: NonNegativeFloat = 0.15
+    calibration: NonNegativeFloat = 0.1
+    test: NonNegativeFloat = 0.15
+
+
+class Own(Settings):
+    path: str | None = None
+    weight: PositiveFloat = 1
+    shares: Shares = Shares()
 
 
 class Transduce(Settings):
@@ -44,6 +65,7 @@ class Params(Settings):
     learners: list[str] = Field(min_length=1)
     transduce: Transduce = Transduce()
     simulate: Simulate
+    own: Own = Own()
     embed: dict[str, Grid]
     tune: Tune
     train: dict[str, Space]

@@ -72,4 +72,5 @@ def test_calibration_error_weighs_each_bins_gap():
 def test_the_baselines_match_their_published_scores(public_data):
     corpus = read_labelled(public_data / "tuebingen")
     found = {name: o.summary()["accuracy"] for name, o in baseline_outcomes(corpus).items()}
+    del found["marginals_only"]
     assert found == pytest.approx({"reci": 0.705, "igci": 0.653}, abs=0.03)

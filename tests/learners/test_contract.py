@@ -13,7 +13,7 @@ import rcc
 from rcc import catalog
 from rcc.relations import label_signs
 
-SMALL = {"n_features": 30, "n_estimators": 30}
+SMALL = {"n_features": 30, "n_estimators": 60}
 
 
 def small_learner(name):

@@ -1,8 +1,10 @@
+import lightgbm
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from rcc.errors import InputError
+from rcc.learners.boosting import as_trees
 from rcc.learners.forest import as_tree
 from rcc.learners.trees import Trees
 
@@ -32,3 +34,12 @@ def test_a_loop_or_a_stray_child_is_refused(features, child):
     trees.children_[0, 0] = child
     with pytest.raises(InputError, match="damaged"):
         trees.check_restored()
+
+
+@pytest.mark.parametrize("min_child_samples", [5, 200])
+def test_arrays_predict_as_lightgbm_does(features, min_child_samples):
+    settings = {"objective": "binary", "verbosity": -1, "min_child_samples": min_child_samples}
+    truth = features[:, 0] * features[:, 1] > 0.2
+    booster = lightgbm.train(settings, lightgbm.Dataset(features, truth), 20)
+    expected = booster.predict(features, raw_score=True)
+    np.testing.assert_allclose(as_trees(booster).total(features)[:, 0], expected, atol=1e-5)

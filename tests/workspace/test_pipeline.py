@@ -5,6 +5,7 @@ import pytest
 from mlflow import MlflowClient
 
 import rcc
+from tests.files import write_pairs_file
 
 ALWAYS = {"fingerprint", "register"}
 
@@ -158,3 +159,16 @@ def test_the_ui_shows_the_registry(trained):
 )
 def test_misuse_is_explained(trained, arguments, message):
     assert message in trained.run("rcc-causal", *arguments, code=2)
+
+
+def test_the_pipeline_trains_on_own_pairs_alone(copy, small_corpus):
+    write_pairs_file(copy.root / "mine.csv", small_corpus.pairs, small_corpus.labels)
+    copy.edit("params.yaml", "path: null", "path: mine.csv")
+    copy.edit("params.yaml", "learners: [rcc, hybrid]", "learners: [hybrid]")
+    copy.edit("params.yaml", "trials: 2", "trials: 0")
+    for split in ("train: 1000", "validation: 200", "calibration: 300", "test: 400", "unseen: 100"):
+        copy.edit("params.yaml", split, split.split()[0] + " 0")
+    assert "ingest" in copy.repro()
+    figures = copy.json("models")[-1]["metrics"]
+    assert figures["test.pairs"] == 60 and figures["test.accuracy"] > 0.8
+    assert "data/own" in (copy.root / "dvc.lock").read_text()

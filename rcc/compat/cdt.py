@@ -1,0 +1,71 @@
+"""Stand-ins for the Causal Discovery Toolbox's pairwise models: change the import, and run."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rcc.arrays import Floats
+from rcc.catalog import make_learner
+from rcc.compat.pairwise import TrainedModel
+from rcc.data.collections import read_pairs
+from rcc.errors import InputWarning
+from rcc.features.fourier import standardised
+from rcc.pairs import Pairs
+
+__all__ = ["RCC", "read_causal_pairs"]
+
+
+class RCC(TrainedModel):
+    """The Randomized Causation Coefficient. `s` is the scale of the highest frequencies."""
+
+    def __init__(
+        self,
+        rand_coeff: int = 333,
+        nb_estimators: int = 500,
+        nb_min_leaves: int = 20,
+        max_depth: int | None = None,
+        s: float = 10,
+        njobs: int | None = None,
+        verbose: bool | None = None,
+    ) -> None:
+        self.njobs, self.verbose = njobs, verbose
+        self.learner = make_learner(
+            "rcc",
+            n_features=rand_coeff,
+            # Frequencies have variance 2γ, and the highest of the three bands has 10γ.
+            gamma=s**2 / 20,
+            n_estimators=nb_estimators,
+            min_samples_leaf=nb_min_leaves,
+            max_depth=max_depth,
+        )
+
+    def featurize_row(self, x: Any, y: Any) -> Floats:
+        """Return the 3 × `rand_coeff` features of one pair. They need no training."""
+        pair = [(np.ravel(x), np.ravel(y))]
+        return np.asarray(self.learner.featurizer.fit(pair).transform(pair)[0], dtype=np.float64)
+
+
+def read_causal_pairs(
+    filename: str | Path | pd.DataFrame, scale: bool = False, **kwargs: Any
+) -> pd.DataFrame:
+    """Read a collection, or a frame of space-separated cells, as array cells `A` and `B`."""
+    if isinstance(filename, pd.DataFrame):
+        ids = list(filename.get("SampleID", filename.index))
+        cells = zip(filename["A"], filename["B"], strict=True)
+        pairs = Pairs(
+            [cell.split() if isinstance(cell, str) else cell for cell in row] for row in cells
+        )
+    else:
+        pairs = read_pairs(filename)
+        ids = pairs.ids
+    for pair in pairs:
+        if pair.problem:
+            warnings.warn(
+                f"Pair {pair.id} is left empty. {pair.problem}", InputWarning, stacklevel=2
+            )
+    samples = [standardised(pair.values) if scale else pair.values for pair in pairs]
+    columns = {name: [sample[:, i].copy() for sample in samples] for i, name in enumerate("AB")}
+    return pd.DataFrame(columns, index=pd.Index(ids, name="SampleID"))
