@@ -19,7 +19,7 @@ from rcc.features.binned import (
     conditional_spread,
     cross_counts,
 )
-from rcc.features.canonical import Variable, canonical
+from rcc.features.canonical import Canonical, Variable
 from rcc.features.checks import check_max_rows
 from rcc.features.classic import mean_log_slope, spacing_entropy
 from rcc.features.gram import log_hsic, stencil
@@ -27,17 +27,18 @@ from rcc.features.information import entropy, mutual_informations
 from rcc.features.per_pair import PerPairFeaturizer
 from rcc.features.residuals import ORDERS, describe_residuals, orthonormal_basis
 from rcc.features.scaling import restandardised, tamed
+from rcc.features.subsampled import describe_canonical
 from rcc.pairs import Pair
 
 # Three deviations each side of the mean make 19 bins.
 _BINS_A_DEVIATION = 3
 _GAUSSIAN_SHARES = np.diff(ndtr(np.r_[-np.inf, np.arange(-8.5, 9) / _BINS_A_DEVIATION, np.inf]))
-_FITS = ("cubic", "sextic", "rescaled")
+_FITS = ("cubic", "refined", "rescaled")
 _NAMES = (
-    *("log_rows", "information", "normalised_information", "adjusted_information"),
-    *("hsic", "correlation"),
+    *("information", "normalised_information", "adjusted_information"),
     *("categorical", "bins", "entropy", "uniform_divergence", "gaussian_divergence"),
     *("conditional_entropy", "explained_entropy", "aligned_entropy", "aligned_cost", "cds"),
+    *("log_rows", "hsic", "correlation"),
     *("distinct_share", "skew", "kurtosis", "moment_21", "moment_31"),
     *("igci_gaussian", "igci_uniform", "igci_slope", "smooth_entropy"),
     *(f"fit_error_{degree}" for degree in range(1, ORDERS + 1)),
@@ -66,20 +67,13 @@ class JarfoFeatures(PerPairFeaturizer):
             for v, kind in zip(pair, pair.kinds, strict=True)
         )
         table = cross_counts(x_bins, y_bins)
-        form = canonical(_relabelled(pair, x_bins, y_bins), self.max_rows)
-        x, y = _Numbers(form.x), _Numbers(form.y)
-        informations, rows = mutual_informations(table), len(x.values)
-        shared = [np.log(rows), *informations, log_hsic(x.stencil, y.stencil)]
-        shared.append(abs(x.values @ y.values) / rows)
-        return np.array(
-            [
-                [*shared, *_binned_measures(*binned, informations[0]), *_numeric_measures(*numbers)]
-                for binned, numbers in (
-                    ((x_bins, y_bins, table), (x, y)),
-                    ((y_bins, x_bins, table.T), (y, x)),
-                )
-            ]
-        )
+        informations = mutual_informations(table)
+        binned = [
+            [*informations, *_binned_measures(x_bins, y_bins, table, informations[0])],
+            [*informations, *_binned_measures(y_bins, x_bins, table.T, informations[0])],
+        ]
+        numbers = _relabelled(pair, x_bins, y_bins)
+        return np.hstack([binned, describe_canonical(numbers, self.max_rows, _describe_numbers)])
 
 
 class _Numbers:
@@ -101,15 +95,21 @@ def _relabelled(pair: Pair, *columns: Binned) -> Pair:
 def _binned_measures(cause: Binned, effect: Binned, table: Floats, shared: float) -> list[float]:
     counts = table.sum(axis=1)
     own, other = entropy(counts), entropy(table.sum(axis=0))
-    occupied = np.count_nonzero(counts)
+    occupied = int(np.count_nonzero(counts))
     surprise = own if cause.categorical else -counts @ np.log(_GAUSSIAN_SHARES) / len(cause.codes)
     aligned = aligned_counts(cause, effect)
     aligned_entropy = entropy(aligned.sum(axis=0))
     return [
-        *(cause.categorical, occupied, own, np.log(occupied) - own, surprise - own),
+        *(float(cause.categorical), occupied, own, np.log(occupied) - own, surprise - own),
         *(other - shared, shared / (other + 1e-3), aligned_entropy, own + aligned_entropy),
         conditional_spread(aligned),
     ]
+
+
+def _describe_numbers(form: Canonical) -> Floats:
+    x, y, rows = _Numbers(form.x), _Numbers(form.y), len(form.x.ranks)
+    shared = [np.log(rows), log_hsic(x.stencil, y.stencil), abs(x.values @ y.values) / rows]
+    return np.array([[*shared, *_numeric_measures(x, y)], [*shared, *_numeric_measures(y, x)]])
 
 
 def _numeric_measures(cause: _Numbers, effect: _Numbers) -> list[float]:
@@ -126,7 +126,7 @@ def _numeric_measures(cause: _Numbers, effect: _Numbers) -> list[float]:
         return out
 
     gap_entropy, smooth_entropy = spacing_entropy(cause.standard), describe(x)[0]
-    measures = [
+    measures: list[Any] = [
         np.count_nonzero(np.bincount(cause.ranks + rows)) / rows,
         *(cubes.sum() / rows, cubes @ x / rows, abs(squares @ y) / rows, abs(cubes @ y) / rows),
         *(gap_entropy, gap_entropy - np.log(width)),

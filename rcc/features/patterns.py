@@ -16,9 +16,10 @@ from rcc.arrays import Floats, Ints
 from rcc.compiled import kernel
 from rcc.errors import InputError
 from rcc.features import conditional, contingency, marginal, residuals
-from rcc.features.canonical import Variable, canonical
+from rcc.features.canonical import Canonical, Variable
 from rcc.features.gram import log_hsic, stencil
 from rcc.features.scaling import restandardised, tamed
+from rcc.features.subsampled import describe_canonical
 from rcc.pairs import Pair
 
 _VIEWS = ("values", "ranks")
@@ -193,7 +194,10 @@ PATTERNS = tuple(_SOURCES)
 
 def evaluate(pair: Pair, patterns: tuple[str, ...], max_rows: int) -> Floats:
     """Return shape (2 directions, patterns), making only the conversions and passes they need."""
-    form = canonical(pair, max_rows)
+    return describe_canonical(pair, max_rows, partial(_evaluate_form, patterns))
+
+
+def _evaluate_form(patterns: tuple[str, ...], form: Canonical) -> Floats:
     x, y = _Side(form.x), _Side(form.y)
     values, plan = np.empty((2, len(patterns))), _plan(patterns)
     directions = _Direction(x, y, form.table), _Direction(y, x, form.table.T)
@@ -205,10 +209,12 @@ def evaluate(pair: Pair, patterns: tuple[str, ...], max_rows: int) -> Floats:
 
 @lru_cache(maxsize=16)
 def _plan(patterns: tuple[str, ...]) -> list[tuple[str, Ints, Ints]]:
-    by_pass = defaultdict(list)
+    """Return each pass that is needed, the columns that it fills, and which of its yields do."""
+    columns, wanted = defaultdict(list), defaultdict(list)
     for column, pattern in enumerate(patterns):
         if pattern not in _SOURCES:
             raise InputError(f"{pattern!r} is no feature pattern. Train the model again.")
         stem, number = _SOURCES[pattern]
-        by_pass[stem].append((column, number))
-    return [(stem, *np.array(found).T.copy()) for stem, found in by_pass.items()]
+        columns[stem].append(column)
+        wanted[stem].append(number)
+    return [(stem, np.array(columns[stem]), np.array(wanted[stem])) for stem in columns]

@@ -72,6 +72,12 @@ def test_row_order_units_names_and_the_batch_do_not_matter(featurizer, parabola,
     assert_same(featurizer.transform([parabola, changed])[1:], featurizer.transform([pair]))
 
 
+def test_a_falling_curve_that_is_cut_short_is_still_mirrored(featurizer):
+    x = np.random.default_rng(0).exponential(size=3200)
+    mirrored = featurizer.transform_both([(x, 1 / (1 + x))])[1]
+    assert_same(mirrored, featurizer.transform([(1 / (1 + x), x)]))
+
+
 def test_what_was_fitted_is_json(featurizer):
     fitted = {name: value for name, value in vars(featurizer).items() if name.endswith("_")}
     assert fitted
