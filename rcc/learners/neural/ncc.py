@@ -1,0 +1,55 @@
+"""The neural causation coefficient (Lopez-Paz et al., 2017)."""
+
+from typing import TYPE_CHECKING
+
+from rcc.errors import InputError
+from rcc.features.points import CONTEXT, COORDINATES
+from rcc.learners.neural.base import NeuralClassifier
+
+if TYPE_CHECKING:
+    from rcc.learners.neural.network import Network
+
+# How many of a point's coordinates each choice reads.
+_INPUTS = {"values": 1, "ranks": 2, "residuals": 4}
+
+
+class PointNetwork(NeuralClassifier):
+    """Equation 4.14 on a `PointSample`: a learned map of each point, their mean, a classifier.
+
+    `inputs` is "values", as in the paper; "ranks", which adds those; or "residuals", which also
+    adds each point's residual and spread under a regression in each direction.
+    """
+
+    def __init__(
+        self,
+        inputs: str = "residuals",
+        width: int = 32,
+        epochs: int = 30,
+        batch_size: int = 64,
+        learning_rate: float = 0.006,
+        weight_decay: float = 0.05,
+        held_out_share: float = 0.05,
+        patience: int = 12,
+        device: str = "auto",
+        random_state: int = 0,
+    ) -> None:
+        self.inputs = inputs
+        self.width = width
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.held_out_share = held_out_share
+        self.patience = patience
+        self.device = device
+        self.random_state = random_state
+
+    def _layers(self, columns: int) -> "Network":
+        from rcc.learners.neural.point_layers import PointLayers
+
+        if self.inputs not in _INPUTS:
+            raise InputError(f"inputs must be one of {', '.join(_INPUTS)}, not {self.inputs!r}.")
+        rows, left_over = divmod(columns - 1 - len(CONTEXT), 2 * len(COORDINATES))
+        if rows < 1 or left_over:
+            raise InputError("PointNetwork reads only the features of PointSample.")
+        return PointLayers(_INPUTS[self.inputs], self.width)
