@@ -24,7 +24,7 @@ class PointNetwork(NeuralClassifier):
         self,
         inputs: str = "residuals",
         width: int = 32,
-        epochs: int = 30,
+        epochs: int = 40,
         batch_size: int = 64,
         learning_rate: float = 0.006,
         weight_decay: float = 0.05,
