@@ -2,6 +2,7 @@
 format_version: 1
 seed: 0 # for the corpus, the random features, the search and the trees
 learners: [rcc, hybrid] # each needs an entry under embed and under train
+plugins: [] # modules of your own that add mechanisms, featurizers or learners
 
 simulate:
   pairs:
@@ -115,6 +116,26 @@ embed:
   hybrid:
     n_features: 16 # for the ranks, and for the residuals
   marginals: {} # the control that sees each column alone
+  anm: {}
+  igci: {}
+  igci_gaussian: {}
+  cds: {}
+  reci: {}
+  location_scale: {}
+  classic: {}
+  jarfo: {}
+  protoml: {}
+  kcdc: {}
+  kcdc_direct: {}
+  kcdc_vote: {}
+  rcc_extra_trees: {n_features: 300}
+  rcc_two_forests: {n_features: 300}
+  rcc_svm: {n_features: 300}
+  ncc: {}
+  cnn: {}
+  cnn_jarfo: {}
+  ensemble:
+    members: hybrid+jarfo+anm+igci # any learners but stacks
 
 # Classifier settings: a value, a list to choose from, or a range {low, high, log} to search.
 train:
@@ -130,3 +151,34 @@ train:
     colsample_bytree: {low: 0.05, high: 0.3, log: true}
   marginals:
     n_estimators: 300
+  anm: {}
+  igci: {}
+  igci_gaussian: {}
+  cds: {}
+  reci: {}
+  location_scale: {}
+  classic:
+    num_leaves: {low: 8, high: 64, log: true}
+  jarfo:
+    n_estimators: 400
+    num_leaves: {low: 16, high: 64, log: true}
+  protoml:
+    n_estimators: 400
+    num_leaves: {low: 16, high: 64, log: true}
+  kcdc:
+    min_samples_leaf: {low: 2, high: 32, log: true}
+  kcdc_direct: {}
+  kcdc_vote: {}
+  rcc_extra_trees:
+    min_samples_leaf: {low: 1, high: 16, log: true}
+  rcc_two_forests:
+    min_samples_leaf: {low: 1, high: 16, log: true}
+    max_features: 20
+  rcc_svm:
+    alpha: {low: 0.000001, high: 0.0001, log: true}
+    scale: [1, 2]
+  ncc: {}
+  cnn: {}
+  cnn_jarfo: {}
+  ensemble:
+    folds: 3

@@ -6,6 +6,7 @@ from joblib import Parallel, delayed
 
 from pipelines.stage import CORPUS, EMBEDDINGS, run_stage, variant_folder
 from rcc import catalog
+from rcc.corpus import Corpus
 from rcc.data.corpus_store import read_corpus, shards
 from rcc.data.embedding_store import write_embedding
 from rcc.features.base import Featurizer
@@ -20,7 +21,7 @@ SPLITS = ("train", "validation", "calibration")
 
 
 def main(params: Params, learner: str) -> None:
-    sample = read_corpus(shards(CORPUS / "train")[0])
+    sample = first_pairs(catalog.make_featurizer(learner).fit_pairs)
     with staged_folder(EMBEDDINGS / learner) as staging:
         featurizers = {}
         for settings in combinations(params.embed[learner]):
@@ -35,6 +36,14 @@ def main(params: Params, learner: str) -> None:
         jobs = (delayed(embed_shard)(path, featurizers) for path in paths)
         for _ in progress(parallel(jobs), "Embedding", len(paths)):
             pass
+
+
+def first_pairs(count: int) -> Corpus:
+    parts: list[Corpus] = []
+    for shard in shards(CORPUS / "train"):
+        if sum(map(len, parts)) < count:
+            parts.append(read_corpus(shard))
+    return Corpus.concatenate(parts)[:count]
 
 
 def embed_shard(path: Path, featurizers: dict[Path, Featurizer]) -> None:

@@ -11,28 +11,46 @@ from rcc.errors import InputError
 from rcc.files import staged_folder, write_json
 from rcc.mlops.fingerprint import code_hashes, data_hash
 from rcc.mlops.params import Params, check_learners
+from rcc.mlops.space import combinations
+from rcc.model.store import BUNDLED
 
 
 def main(params: Params) -> None:
     check_learners(params)
     benchmarks = {name: data_hash(path) for name, path in find_benchmarks(data_folder())[0].items()}
+    control = data_hash(BUNDLED / "marginals")
     prints: dict[str, Any] = {
         "transduce": _optional("transduce", "transduce.unlabelled", params.transduce.unlabelled),
         "ingest": _optional("ingest", "own.path", params.own.path),
-        "simulate": code_hashes(["pipelines.simulate"]),
+        "simulate": code_hashes(["pipelines.simulate", *params.plugins]),
     }
     for learner in params.learners:
         recipe = catalog.recipe(learner)
-        both = [recipe.featurizer, recipe.classifier]
+        recipes = [recipe, *map(catalog.recipe, _members(params, learner))]
+        featurizers, classifiers = [r.featurizer for r in recipes], [r.classifier for r in recipes]
+        both, described = featurizers + classifiers, [asdict(r) for r in recipes]
         prints |= {
-            f"embed-{learner}": [asdict(recipe), code_hashes(["pipelines.embed"], both[:1])],
-            f"tune-{learner}": code_hashes(["pipelines.tune"], both[1:]),
-            f"train-{learner}": code_hashes(["pipelines.train"], both),
-            f"evaluate-{learner}": [benchmarks, code_hashes(["pipelines.evaluate"], both)],
+            f"embed-{learner}": [described, code_hashes(["pipelines.embed"], featurizers)],
+            f"tune-{learner}": [described, code_hashes(["pipelines.tune"], classifiers)],
+            f"train-{learner}": [described, code_hashes(["pipelines.train"], both)],
+            f"evaluate-{learner}": [
+                benchmarks,
+                control,
+                code_hashes(["pipelines.evaluate"], [*both, "marginals"]),
+            ],
         }
     with staged_folder(FINGERPRINTS) as folder:
         for stage, content in prints.items():
             write_json(folder / f"{stage}.json", content)
+
+
+def _members(params: Params, learner: str) -> list[str]:
+    if catalog.recipe(learner).featurizer != "members":
+        return []
+    choices = [
+        catalog.make_featurizer(learner, **s).members for s in combinations(params.embed[learner])
+    ]
+    return sorted({name.strip() for choice in choices for name in choice.split("+")})
 
 
 def _optional(stage: str, key: str, path: str | None) -> Any:
@@ -41,15 +59,8 @@ def _optional(stage: str, key: str, path: str | None) -> Any:
     if not Path(path).exists():
         raise InputError(f"params.yaml: {key}: there is no {path}.")
     # A ChaLearn pairs file takes its labels and types from files beside it.
-    beside = [
-        file
-        for kind in ("target", "publicinfo")
-        for file in sorted(
-            Path(path).parent.glob(
-                f"*{kind}*.csv*",
-            )
-        )
-    ]
+    beside = sorted(Path(path).parent.glob("*target*.csv*"))
+    beside += sorted(Path(path).parent.glob("*publicinfo*.csv*"))
     return [
         [data_hash(file) for file in (Path(path), *beside)],
         code_hashes([f"pipelines.{stage}"]),

@@ -19,6 +19,7 @@ from rcc.data.corpus_store import FORMAT_VERSION, shard_name, write_shard
 from rcc.errors import InputError
 from rcc.files import read_json, staged_folder, write_json
 from rcc.mlops.params import Params
+from rcc.plugins import load_plugins
 from rcc.progress import progress
 from rcc.simulate.mother import Mother
 
@@ -57,6 +58,7 @@ def main(params: Params) -> None:
 
 
 def draw_shard(mother: Mother, seed: int, split: str, numbers: range, folder: Path) -> bytes:
+    load_plugins()
     path = folder / split / shard_name(numbers.start // SHARD_PAIRS)
     return write_shard(mother.sample(numbers, seed, split), path)
 

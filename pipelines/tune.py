@@ -1,5 +1,6 @@
 """Chooses a learner's settings on the validation split."""
 
+from dataclasses import replace
 from typing import Any
 
 from pipelines.stage import CORPUS_MANIFEST, FINGERPRINTS, RESULTS, run_stage, variant_folder
@@ -28,9 +29,9 @@ def search(params: Params, learner: str) -> dict[str, Any]:
 
     def read(settings: dict[str, Any]) -> tuple[Embedded, Embedded]:
         folder = variant_folder(learner, settings)
-        width = len(restore(folder / "featurizer").get_feature_names_out())
-        training = read_embedding(folder / "train", width, params.tune.pairs)
-        return training, read_embedding(folder / "validation", width)
+        names = tuple(map(str, restore(folder / "featurizer").get_feature_names_out()))
+        training = read_embedding(folder / "train", len(names), params.tune.pairs)
+        return replace(training, names=names), read_embedding(folder / "validation", len(names))
 
     inputs = [
         [read_json(FINGERPRINTS / f"{stage}-{learner}.json") for stage in ("embed", "tune")],

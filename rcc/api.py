@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from rcc import catalog
 from rcc.errors import InputError
 from rcc.learners.learner import Learner
 from rcc.model.store import BUNDLED, restore
@@ -15,12 +16,14 @@ ModelSource = Learner | str | Path | None
 
 
 def load(source: str | Path | None = None) -> Learner:
-    """Load the bundled model, a saved model's folder, or a registered `models:/rcc@alias`."""
+    """Load the bundled model, a model's folder, `models:/rcc@alias`, or a classic score by name."""
     source = BUNDLED / "hybrid" if source is None else source
     if str(source).startswith("models:/"):
         from rcc.mlops.registry import Registry
 
         return Registry.open().load(str(source))
+    if source in catalog.UNTRAINED and not Path(source).is_dir():
+        return catalog.make_learner(str(source)).without_training()
     model = restore(Path(source))
     if not isinstance(model, Learner):
         raise InputError(f"{source} holds a featurizer, not a model.")

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from rcc.errors import InputError
+from rcc.plugins import load_plugins
 
 COMPONENTS = {
     "learner": "rcc.learners.learner:Learner",
@@ -19,6 +20,20 @@ COMPONENTS = {
     "marginals": "rcc.features.marginals_only:MarginalFeatures",
     "hybrid": "rcc.features.hybrid:HybridFeatures",
     "boosting": "rcc.learners.boosting:Boosting",
+    "classic": "rcc.features.classic_features:ClassicScores",
+    "jarfo": "rcc.features.jarfo:JarfoFeatures",
+    "patterns": "rcc.features.protoml:PatternFeatures",
+    "kcdc": "rcc.features.kcdc:KcdcFeatures",
+    "kcdc_score": "rcc.features.kcdc:KcdcScore",
+    "points": "rcc.features.points:PointSample",
+    "images": "rcc.features.images:ScatterImages",
+    "members": "rcc.features.union:MemberFeatures",
+    "signed_score": "rcc.learners.signed_score:SignedScore",
+    "two_forests": "rcc.learners.forest:TwoForests",
+    "svm": "rcc.learners.svm:SupportVectors",
+    "point_network": "rcc.learners.neural.ncc:PointNetwork",
+    "image_network": "rcc.learners.neural.cnn:ImageNetwork",
+    "stack": "rcc.learners.stack:Stack",
 }
 
 
@@ -35,18 +50,43 @@ LEARNERS = {
     "rcc": Recipe("kernel_mean", "forest"),
     "hybrid": Recipe("hybrid", "boosting"),
     "marginals": Recipe("marginals", "boosting"),
+    "anm": Recipe("classic", "signed_score", {"score": "anm"}),
+    "igci": Recipe("classic", "signed_score", {"score": "igci"}),
+    "igci_gaussian": Recipe("classic", "signed_score", {"score": "igci", "reference": "gaussian"}),
+    "cds": Recipe("classic", "signed_score", {"score": "cds"}),
+    "reci": Recipe("classic", "signed_score", {"score": "reci"}),
+    "location_scale": Recipe("classic", "signed_score", {"score": "location_scale"}),
+    "classic": Recipe("classic", "boosting", {"score": "all", "colsample_bytree": 0.7}),
+    "jarfo": Recipe("jarfo", "boosting"),
+    "protoml": Recipe("patterns", "boosting"),
+    "kcdc": Recipe("kcdc", "forest"),
+    "kcdc_direct": Recipe("kcdc_score", "signed_score", {"rule": "direct"}),
+    "kcdc_vote": Recipe("kcdc_score", "signed_score", {"rule": "vote"}),
+    "rcc_extra_trees": Recipe("kernel_mean", "forest", {"extra_trees": True}),
+    "rcc_two_forests": Recipe("kernel_mean", "two_forests"),
+    "rcc_svm": Recipe("kernel_mean", "svm"),
+    "ncc": Recipe("points", "point_network"),
+    "cnn": Recipe("images", "image_network"),
+    "cnn_jarfo": Recipe("members", "stack", {"members": "cnn+jarfo", "folds": 0}),
+    "ensemble": Recipe("members", "stack"),
 }
+# These also work with no training.
+UNTRAINED = tuple(name for name, known in LEARNERS.items() if known.classifier == "signed_score")
 
 
 def recipe(learner: str) -> Recipe:
+    load_plugins()
     if learner not in LEARNERS:
         raise InputError(f"There is no learner {learner!r}. Choose from {', '.join(LEARNERS)}.")
     return LEARNERS[learner]
 
 
 def component(name: str) -> Any:
+    load_plugins()
     if name not in COMPONENTS:
-        raise InputError(f"There is no component {name!r}. It may need a newer rcc-causal.")
+        raise InputError(
+            f"There is no component {name!r}. Name its plugin in RCC_PLUGINS, or upgrade."
+        )
     module, _, attribute = COMPONENTS[name].partition(":")
     return getattr(import_module(module), attribute)
 

@@ -15,9 +15,12 @@ class Embedded:
     mirrored: Matrix
     labels: Texts
     weights: Floats
+    names: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, key: slice | np.ndarray) -> "Embedded":
-        return Embedded(self.forward[key], self.mirrored[key], self.labels[key], self.weights[key])
+        return Embedded(
+            self.forward[key], self.mirrored[key], self.labels[key], self.weights[key], self.names
+        )

@@ -1,6 +1,7 @@
 """The entry point that MLflow stores with each version, as code in place of a pickle."""
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 from mlflow.models import set_model
@@ -20,6 +21,8 @@ class Pair(BaseModel):
 
 class CausationModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
+        for plugin in (context.model_config or {}).get("plugins", []):
+            import_module(plugin)
         self.model = rcc.load(context.artifacts["model"])
 
     def predict(  # type: ignore[override]

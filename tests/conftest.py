@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+def need_torch():
+    if not find_spec("torch"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "The extra `neural` is not installed."
+        )
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ COMMANDS = (
     "preset",
     "fetch",
     "models",
+    "leaderboard",
     "promote",
     "rollback",
     "serve",

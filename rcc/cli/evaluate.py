@@ -29,6 +29,8 @@ def run(options: argparse.Namespace) -> None:
     model = load(options.model)
     outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
     figures = report(corpus, outcomes, baselines)
+    if not model.gives_probabilities:
+        figures |= {"mean_confidence": None, "calibration_error": None}
     figures |= {
         "model": model.info_["name"],
         "transductive": model.info_.get("transductive", False),

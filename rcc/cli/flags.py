@@ -16,7 +16,8 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_model(parser: argparse.ArgumentParser, default: str = "the bundled model") -> None:
     parser.add_argument(
-        "--model", help=f"a saved model's folder, or models:/rcc@champion (default: {default})"
+        "--model",
+        help=f"a model's folder, models:/rcc@champion, or a score such as reci (default: {default})",
     )
 
 

@@ -2,20 +2,20 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from rcc.arrays import Floats
-from rcc.catalog import make_learner
-from rcc.compat.pairwise import TrainedModel
+from rcc.catalog import make_featurizer, make_learner
+from rcc.compat.pairwise import PairwiseModel, TrainedModel
 from rcc.data.collections import read_pairs
 from rcc.errors import InputWarning
 from rcc.features.fourier import standardised
 from rcc.pairs import Pairs
 
-__all__ = ["RCC", "read_causal_pairs"]
+__all__ = ["ANM", "CDS", "IGCI", "NCC", "RCC", "RECI", "Jarfo", "read_causal_pairs"]
 
 
 class RCC(TrainedModel):
@@ -46,6 +46,64 @@ class RCC(TrainedModel):
         """Return the 3 × `rand_coeff` features of one pair. They need no training."""
         pair = [(np.ravel(x), np.ravel(y))]
         return np.asarray(self.learner.featurizer.fit(pair).transform(pair)[0], dtype=np.float64)
+
+
+class Jarfo(TrainedModel):
+    def __init__(self) -> None:
+        self.learner = make_learner("jarfo")
+
+
+class NCC(TrainedModel):
+    """Needs the extra `neural`."""
+
+    def __init__(self) -> None:
+        self.learner = make_learner("ncc")
+
+    def fit(
+        self, x: pd.DataFrame, y: Any, epochs: int | None = None, *args: Any, **kwargs: Any
+    ) -> Self:
+        """Of cdt's training settings only `epochs` carries over, as the network is another."""
+        if epochs is not None:
+            self.learner.set_params(classifier__epochs=epochs)
+        return super().fit(x, y)
+
+
+class _Score(PairwiseModel):
+    """A classic score, in its own units. It needs no training."""
+
+    name: ClassVar[str]
+
+    def _scores(self, pairs: Pairs, **settings: Any) -> Floats:
+        featurizer = make_featurizer(self.name, **settings).fit(pairs)
+        usable = np.array([pair.defect() is None for pair in pairs], dtype=bool)
+        scores = np.zeros(len(pairs))
+        scores[usable] = featurizer.transform(pairs[usable])[:, 0]
+        return scores
+
+
+class ANM(_Score):
+    name = "anm"
+
+
+class CDS(_Score):
+    name = "cds"
+
+
+class RECI(_Score):
+    name = "reci"
+
+
+class IGCI(_Score):
+    name = "igci"
+
+    def predict_proba(
+        self, dataset: Any, ref_measure: str = "gaussian", estimator: str = "entropy", **kwargs: Any
+    ) -> float:
+        estimator = "slope" if estimator == "integral" else estimator
+        return float(self._scores(Pairs([dataset]), reference=ref_measure, estimator=estimator)[0])
+
+    def _scores(self, pairs: Pairs, **settings: Any) -> Floats:
+        return super()._scores(pairs, **{"reference": "gaussian", **settings})
 
 
 def read_causal_pairs(

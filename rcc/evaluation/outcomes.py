@@ -90,9 +90,11 @@ class Outcomes:
                 None if area is None else float(np.average(right, weights=weights))
             )
             figures[f"{name}_auc"] = area
+        # A model is not charged for relations that it never names.
+        named = self[np.isin(self.labels, np.array(RELATIONS)[self.probabilities.any(axis=0)])]
         figures["calibration_error"] = (
-            metrics.calibration_error(*self.top_relation(), self.weights)
-            if self.weights.any()
+            metrics.calibration_error(*named.top_relation(), named.weights)
+            if named.weights.any()
             else None
         )
         return figures

@@ -154,7 +154,9 @@ def _orient(x: Variable, y: Variable) -> tuple[Variable, Variable]:
 
 def _fixed_shuffle(x: Variable, y: Variable, max_rows: int) -> Ints:
     lead, other = x.ranks, y.ranks
-    if _signature(lead, other) < _signature(other, lead):
+    balance = _signature(lead, other) - _signature(other, lead)
+    # On a falling curve the ranks look the same both ways, and only the values can decide.
+    if (balance or np.mean(np.cos(x.standard + 1) - np.cos(y.standard + 1))) < 0:
         lead, other = other, lead
     in_order = np.argsort(lead * (2 * len(lead)) + other)
     # SplitMix64, written out because NumPy's streams may change between releases.

@@ -19,7 +19,7 @@ from rcc.features.binned import (
     conditional_spread,
     cross_counts,
 )
-from rcc.features.canonical import Canonical, Variable
+from rcc.features.canonical import Canonical, Variable, canonical
 from rcc.features.checks import check_max_rows
 from rcc.features.classic import mean_log_slope, spacing_entropy
 from rcc.features.gram import log_hsic, stencil
@@ -27,7 +27,6 @@ from rcc.features.information import entropy, mutual_informations
 from rcc.features.per_pair import PerPairFeaturizer
 from rcc.features.residuals import ORDERS, describe_residuals, orthonormal_basis
 from rcc.features.scaling import restandardised, tamed
-from rcc.features.subsampled import describe_canonical
 from rcc.pairs import Pair
 
 # Three deviations each side of the mean make 19 bins.
@@ -73,7 +72,7 @@ class JarfoFeatures(PerPairFeaturizer):
             [*informations, *_binned_measures(y_bins, x_bins, table.T, informations[0])],
         ]
         numbers = _relabelled(pair, x_bins, y_bins)
-        return np.hstack([binned, describe_canonical(numbers, self.max_rows, _describe_numbers)])
+        return np.hstack([binned, _describe_numbers(canonical(numbers, self.max_rows))])
 
 
 class _Numbers:

@@ -14,11 +14,10 @@ from rcc.arrays import Floats
 from rcc.compiled import kernel
 from rcc.errors import InputError
 from rcc.features.antisymmetric import AntisymmetricFeaturizer
-from rcc.features.canonical import Canonical
+from rcc.features.canonical import Canonical, canonical
 from rcc.features.checks import check_choice, check_max_rows
 from rcc.features.gram import NARROWEST, NODES, Stencil, cross_moments, grid_root, stencil
 from rcc.features.per_pair import PerPairFeaturizer
-from rcc.features.subsampled import describe_canonical
 from rcc.pairs import Pair
 
 _INPUT_BANDWIDTHS = (0.5, 1.0, 2.0)
@@ -63,7 +62,7 @@ class KcdcFeatures(PerPairFeaturizer):
         ]
 
     def describe(self, pair: Pair) -> Floats:
-        return describe_canonical(pair, self.max_rows, self._describe_form)
+        return self._describe_form(canonical(pair, self.max_rows))
 
     def _describe_form(self, form: Canonical) -> Floats:
         x, y = stencil(form.x.standard), stencil(form.y.standard)

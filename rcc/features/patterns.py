@@ -16,10 +16,9 @@ from rcc.arrays import Floats, Ints
 from rcc.compiled import kernel
 from rcc.errors import InputError
 from rcc.features import conditional, contingency, marginal, residuals
-from rcc.features.canonical import Canonical, Variable
+from rcc.features.canonical import Canonical, Variable, canonical
 from rcc.features.gram import log_hsic, stencil
 from rcc.features.scaling import restandardised, tamed
-from rcc.features.subsampled import describe_canonical
 from rcc.pairs import Pair
 
 _VIEWS = ("values", "ranks")
@@ -194,7 +193,7 @@ PATTERNS = tuple(_SOURCES)
 
 def evaluate(pair: Pair, patterns: tuple[str, ...], max_rows: int) -> Floats:
     """Return shape (2 directions, patterns), making only the conversions and passes they need."""
-    return describe_canonical(pair, max_rows, partial(_evaluate_form, patterns))
+    return _evaluate_form(patterns, canonical(pair, max_rows))
 
 
 def _evaluate_form(patterns: tuple[str, ...], form: Canonical) -> Floats:

@@ -17,6 +17,9 @@ class Classifier(BaseEstimator):
     be saved without pickle.
     """
 
+    # True for one that tells forward from backward, and nothing else.
+    orients_only: bool = False
+
     def fit(self, training: Embedded) -> Self:
         raise NotImplementedError
 

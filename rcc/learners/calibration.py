@@ -9,6 +9,8 @@ from rcc.arrays import Flags, Floats, Texts
 from rcc.learners.questions import answers, to_logits, to_probabilities
 
 _IDENTITY = np.array([1.0, 0.0, 0.0])
+# Log-odds above this on every pair mean that the classifier never weighs the question.
+_SETTLED = 13
 
 
 class Calibration(BaseEstimator):
@@ -42,7 +44,9 @@ def _terms(logits: Floats) -> Floats:
 def _fit_question(logits: Floats, truth: Flags, weights: Floats, symmetric: bool) -> Floats:
     from scipy.optimize import minimize
 
-    if not truth.size or (not symmetric and truth.all() == truth.any()):
+    if not truth.size or (
+        not symmetric and (truth.all() == truth.any() or logits.min() > _SETTLED)
+    ):
         return _IDENTITY
     terms = _terms(logits) * np.where(truth, 1, -1)[:, None]
     weights = weights / weights.mean()

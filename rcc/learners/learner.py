@@ -1,6 +1,7 @@
 """A scikit-learn classifier over pairs, symmetric by construction."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -68,13 +69,29 @@ class Learner(ClassifierMixin, BaseEstimator):
     def fit_embedded(self, featurizer: Featurizer, training: Embedded) -> Self:
         """Train on what a fitted featurizer has already embedded."""
         self.featurizer_ = featurizer
+        training = replace(training, names=tuple(map(str, featurizer.get_feature_names_out())))
         self.classifier_ = clone(self.classifier).fit(training)
-        self.familiarity_ = Familiarity().fit(training)
+        self.familiarity_: Familiarity | None = Familiarity().fit(training)
         self.calibration_: Calibration | None = None
         self.classes_ = np.union1d(training.labels, mirror_labels(training.labels))
-        self.relations_ = [str(relation) for relation in RELATIONS if relation in self.classes_]
+        learnable = RELATIONS[:2] if self.classifier_.orients_only else RELATIONS
+        self.relations_ = [str(relation) for relation in learnable if relation in self.classes_]
         self.info_: dict[str, Any] = {"name": self.name}
         return self
+
+    def without_training(self) -> Self:
+        """Make a classic score usable as it stands. It gives no probabilities until calibrated."""
+        self.featurizer_ = clone(self.featurizer).fit(Pairs([]))
+        self.classifier_ = clone(self.classifier).untrained()
+        self.familiarity_ = self.calibration_ = None
+        self.relations_ = [str(relation) for relation in RELATIONS[:2]]
+        self.classes_ = np.sort(self.relations_)
+        self.info_ = {"name": self.name}
+        return self
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.familiarity_ is not None or self.calibration_ is not None
 
     def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the probabilities to labelled pairs that took no part in training."""
@@ -109,6 +126,12 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """Return shape (pairs, classes), a column for each of `classes_`."""
+        check_is_fitted(self)
+        if not self.gives_probabilities:
+            raise InputError(f"{self.name} gives only a score until you call calibrate or fit.")
+        return self._by_class(X)
+
+    def _by_class(self, X: Any) -> Floats:
         by_label = dict(zip(map(str, RELATIONS), self.assess(X).probabilities.T, strict=True))
         labels = as_labels(self.classes_)
         by_label[NEITHER] = sum(
@@ -118,7 +141,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         return np.column_stack([by_label[label] for label in labels])
 
     def predict(self, X: Any) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
+        likeliest = self._by_class(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def _assess_batch(self, pairs: Pairs, known: Flags) -> Assessment:
@@ -132,6 +155,8 @@ class Learner(ClassifierMixin, BaseEstimator):
             answer /= answer.sum(axis=1, keepdims=True)
         answer[order < 0] = answer[order < 0][:, MIRRORED_COLUMNS]
         answer[order == 0, :2] = answer[order == 0, :2].mean(axis=1, keepdims=True)
+        if self.familiarity_ is None:
+            return Assessment(answer, np.zeros(len(pairs), bool))
         return Assessment(answer, self.familiarity_.is_unfamiliar(forward, mirrored))
 
 

@@ -18,6 +18,7 @@ from ruamel.yaml import YAML, YAMLError
 from rcc import catalog
 from rcc.errors import InputError
 from rcc.mlops.space import Grid, Space, candidates
+from rcc.plugins import use_plugins
 from rcc.settings import Settings
 from rcc.simulate.mother import Mother
 
@@ -63,6 +64,7 @@ class Params(Settings):
     format_version: Literal[1]
     seed: int = Field(ge=0, lt=2**31)
     learners: list[str] = Field(min_length=1)
+    plugins: list[str] = Field(default_factory=list)
     transduce: Transduce = Transduce()
     simulate: Simulate
     own: Own = Own()
@@ -79,7 +81,21 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_params(path: Path = Path("params.yaml")) -> Params:
-    return Params.parse(read_yaml(path), str(path))
+    values = read_yaml(path)
+    _use_plugins(values, path)
+    return Params.parse(values, str(path))
+
+
+def load_workspace_plugins(root: Path) -> None:
+    if (path := root / "params.yaml").is_file():
+        _use_plugins(read_yaml(path), path)
+
+
+def _use_plugins(values: Any, path: Path) -> None:
+    # They come first, because they define names that the rest is checked against.
+    modules = values.get("plugins") if isinstance(values, dict) else None
+    if isinstance(modules, list):
+        use_plugins([str(module) for module in modules], path.resolve().parent)
 
 
 def check_learners(params: Params) -> None:

@@ -1,6 +1,7 @@
 """Records a trained model as a run and a version, once."""
 
 import shutil
+import sys
 import tempfile
 import warnings
 from dataclasses import dataclass
@@ -9,14 +10,17 @@ from typing import Any
 
 import mlflow
 import numpy as np
+from mlflow.entities import Metric
 from mlflow.entities.model_registry import ModelVersion
 
+from rcc import catalog
 from rcc.files import hash_value, read_json, write_json
 from rcc.learners.learner import Learner
 from rcc.mlops.registry import NAME, Registry
 from rcc.mlops.tracking import git_tags, numbers
 from rcc.mlops.wheel import pack_library, pinned_requirements
 from rcc.model.store import read_manifest, restore
+from rcc.plugins import named_plugins
 
 _HEADLINE = ("test.accuracy", "test.bidirectional_auc", "test.calibration_error")
 
@@ -53,6 +57,11 @@ def _add_version(registry: Registry, candidate: Candidate, checksum: str) -> Mod
     with registry.tracker.run(title, tags) as run:
         settings = {key: value for key, value in model.info_.items() if key != "name"}
         registry.tracker.log(run, {"learner": model.name, **settings}, {})
+        for name, curve in _learning_curves(model).items():
+            points = [
+                Metric(f"training.{name}", value, 0, epoch) for epoch, value in enumerate(curve, 1)
+            ]
+            registry.client.log_batch(run, points)
         for path in candidate.lineage:
             registry.client.log_artifact(run, str(path), "lineage")
         logged = _log_model(registry, run, model, candidate)
@@ -84,9 +93,28 @@ def _log_model(registry: Registry, run: str, model: Learner, candidate: Candidat
             name=model.name,
             python_model=str(candidate.entry_point),
             artifacts={"model": str(saved), "reference": str(reference)},
-            code_paths=[str(wheel)],
-            pip_requirements=[*pinned_requirements(), f"code/{wheel.name}"],
+            code_paths=[str(wheel), *_plugin_files()],
+            model_config={"plugins": named_plugins()},
+            pip_requirements=[
+                *pinned_requirements(neural=bool(_learning_curves(model))),
+                f"code/{wheel.name}",
+            ],
         )
+
+
+def _plugin_files() -> list[str]:
+    tops = [sys.modules[name.partition(".")[0]] for name in named_plugins()]
+    return [str(top.__path__[0] if hasattr(top, "__path__") else top.__file__) for top in tops]
+
+
+def _learning_curves(model: Learner) -> dict[str, list[float]]:
+    """Return the loss by epoch of each neural network in the model."""
+    parts = getattr(model.classifier_, "members_", [model.classifier_])
+    return {
+        f"{catalog.component_name(part)}.{name}": curve
+        for part in parts
+        for name, curve in getattr(part, "curves_", {}).items()
+    }
 
 
 def _reference_predictions(model: Learner) -> dict[str, Any]:

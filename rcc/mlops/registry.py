@@ -10,6 +10,7 @@ from mlflow.exceptions import MlflowException
 
 from rcc.errors import InputError
 from rcc.learners.learner import Learner
+from rcc.mlops.params import load_workspace_plugins
 from rcc.mlops.tracking import Tracker
 from rcc.model.store import restore
 
@@ -71,6 +72,7 @@ class Registry:
 
     def load(self, uri: str) -> Learner:
         version = self.resolve(uri)
+        load_workspace_plugins(self.tracker.root)
         model: Learner = restore(self.files(version) / SAVED_MODEL)
         model.info_["name"] = f"models:/{version.name}/{version.version}"
         return model

@@ -17,8 +17,10 @@ _NEEDED_TO_PREDICT = (
 )
 
 
-def pinned_requirements() -> list[str]:
-    return [f"{name}=={version(name)}" for name in _NEEDED_TO_PREDICT]
+def pinned_requirements(neural: bool) -> list[str]:
+    names = (*_NEEDED_TO_PREDICT, *["torch"] * neural)
+    # A local suffix such as +cpu names a build that only some indexes have.
+    return [f"{name}=={version(name).partition('+')[0]}" for name in names]
 
 
 def pack_library(folder: Path) -> Path:

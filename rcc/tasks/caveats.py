@@ -5,7 +5,7 @@ from scipy.special import chdtrc
 
 from rcc.arrays import Floats
 from rcc.columns import Kind
-from rcc.features.classic import unit_variance
+from rcc.features.scaling import unit_variance
 from rcc.pairs import Pair
 
 _ROWS_A_CATEGORY = 3

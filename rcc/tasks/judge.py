@@ -13,6 +13,7 @@ from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict, percent
 FEWEST_ROWS = 30
 _SIGNIFICANCE = 0.01
 _CLEAR_SIGNIFICANCE = 1e-4
+_UNCALIBRATED = "Uncalibrated score: only its sign is used, and it does not say how sure it is."
 _SERIAL = (
     "Looks like a time series: neighbouring rows resemble each other. A shared trend or season "
     "can pass for causation, and the probabilities may be too sure."
@@ -44,18 +45,21 @@ def judge(model: Learner, pairs: Pairs, threshold: float = DEFAULT_THRESHOLD) ->
         known = {
             r: p for r, p in zip(RELATIONS, probabilities, strict=True) if r in model.relations_
         }
-        doubt = _doubt(pair, known, unfamiliar, threshold)
+        doubt = _doubt(pair, known, unfamiliar, threshold * model.gives_probabilities)
+        shown = known if model.gives_probabilities else {}
+        warnings = [_UNCALIBRATED] * (not model.gives_probabilities)
+        warnings += [_SERIAL] * (pair.rows >= FEWEST_ROWS and caveats.looks_serial(pair))
         verdicts.append(
             replace(
                 blank,
                 score=known[Relation.FORWARD] - known[Relation.BACKWARD],
-                p_forward=known[Relation.FORWARD],
-                p_backward=known[Relation.BACKWARD],
-                p_confounded=known.get(Relation.CONFOUNDED),
-                p_independent=known.get(Relation.INDEPENDENT),
+                p_forward=shown.get(Relation.FORWARD),
+                p_backward=shown.get(Relation.BACKWARD),
+                p_confounded=shown.get(Relation.CONFOUNDED),
+                p_independent=shown.get(Relation.INDEPENDENT),
                 verdict="undecided" if doubt else str(max(known, key=known.__getitem__)),
                 reason=doubt,
-                warnings=(_SERIAL,) * (pair.rows >= FEWEST_ROWS and caveats.looks_serial(pair)),
+                warnings=tuple(warnings),
             )
         )
     return verdicts
@@ -89,7 +93,9 @@ def _doubt(
         return "Nearly linear and Gaussian: such data looks the same whichever column is the cause."
     if unfamiliar:
         return "Unfamiliar data: it is unlike the pairs that the model was trained on."
-    if best < threshold or best == second:
+    if best == second:
+        return "Weak evidence: two relations fit equally well."
+    if best < threshold:
         return (
             f"Weak evidence: the likeliest relation has {percent(best)}, "
             f"and the threshold is {threshold:.0%}."

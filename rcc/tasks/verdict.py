@@ -60,7 +60,11 @@ class Verdict:
             return f"No answer for {self.x} and {self.y}. {self.reason}"
         if self.verdict == "undecided":
             return f"Undecided between {self.x} and {self.y}. {self.reason}"
-        chance = f"(probability {percent(getattr(self, f'p_{self.verdict}'))})"
+        probability = getattr(self, f"p_{self.verdict}")
+        if probability is None:
+            order = (self.x, self.y) if self.verdict == "forward" else (self.y, self.x)
+            return f"The score ({self.score:+.3g}) points from {order[0]} to {order[1]}."
+        chance = f"(probability {percent(probability)})"
         if self.verdict == "independent":
             return (
                 f"{self.x} and {self.y} look independent {chance}: "

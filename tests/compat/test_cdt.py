@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 import rcc
-from rcc.compat.cdt import RCC, read_causal_pairs
+from rcc.compat.cdt import ANM, CDS, IGCI, NCC, RCC, RECI, Jarfo, read_causal_pairs
 from rcc.relations import label_signs
+from tests.conftest import need_torch
 from tests.files import write_pairs_file
 
 
@@ -66,3 +67,22 @@ def test_reading_a_frame_of_text_cells():
     np.testing.assert_allclose(
         read_causal_pairs(frame, scale=True).loc["p", "A"], [-(1.5**0.5), 0, 1.5**0.5]
     )
+
+
+@pytest.mark.parametrize("score", [ANM, CDS, RECI, IGCI])
+def test_classic_scores_are_positive_for_a_cause(score):
+    rng = np.random.default_rng(0)
+    a = rng.random(1000)
+    b = a**3 + rng.uniform(-0.03, 0.03, 1000)
+    frame = pd.DataFrame({"A": [a, b, a], "B": [b, a, 0 * a]})
+    forward = score().predict_proba((a, b))
+    assert forward > 0 and score().predict_dataset(frame) == [forward, -forward, 0]
+
+
+@pytest.mark.parametrize("kind", [Jarfo, NCC])
+def test_the_other_trained_models_learn(kind, data):
+    if kind is NCC:
+        need_torch()
+    frame, labels = data
+    model = kind().fit(frame[:300], labels[:300])
+    assert np.mean(np.sign(model.predict(frame[300:])) == labels["Target"][300:]) > 0.7

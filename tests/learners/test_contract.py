@@ -11,28 +11,37 @@ from sklearn.exceptions import NotFittedError
 
 import rcc
 from rcc import catalog
-from rcc.relations import label_signs
+from tests.conftest import need_torch
 
-SMALL = {"n_features": 30, "n_estimators": 60}
+SMALL = {"n_features": 30, "n_estimators": 60, "size": 12, "epochs": 10, "n_selected": 20}
 
 
 def small_learner(name):
     learner = rcc.make_learner(name)
     known = {key.rpartition("__")[2] for key in learner.get_params()}
-    return rcc.make_learner(name, **{key: value for key, value in SMALL.items() if key in known})
+    small = SMALL | {"max_rows": 64} if name == "ncc" else SMALL
+    return rcc.make_learner(name, **{key: value for key, value in small.items() if key in known})
 
 
-@pytest.fixture(scope="module", params=catalog.LEARNERS)
+# Each learner stays on one worker, so that it is trained once.
+LEARNERS = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in catalog.LEARNERS]
+
+
+@pytest.fixture(scope="module", params=LEARNERS)
 def model(request, small_corpus):
+    if request.param in ("ncc", "cnn", "cnn_jarfo"):
+        need_torch()
     return small_learner(request.param).fit(small_corpus.pairs[:300], small_corpus.labels[:300])
 
 
 def test_it_learns(model, small_corpus):
     held_out = small_corpus[300:]
-    assert (
-        np.mean(np.sign(model.causation_score(held_out.pairs)) == label_signs(held_out.labels))
-        > 0.7
-    )
+    if model.name in catalog.UNTRAINED:
+        # A fixed score cannot adapt to the corpus, and training must not turn it around.
+        fixed = rcc.load(model.name).causation_score(held_out.pairs)
+        assert np.sign(model.causation_score(held_out.pairs)).tolist() == np.sign(fixed).tolist()
+    else:
+        assert model.score(held_out.pairs, held_out.labels) > 0.65
 
 
 def test_probabilities_follow_classes_and_give_the_score(model, small_corpus):

@@ -52,7 +52,9 @@ def test_symmetric_designs_have_no_preferred_sign(model, repeats):
     rng = np.random.default_rng(0)
     x = np.repeat(np.arange(12.0), repeats)
     ranks = np.argsort(np.argsort(x**2 + rng.normal(0, 20, len(x)))).astype(float)
-    for pair in rcc.Pairs([(x, ranks), (x, ranks // (3 * repeats)), (x, (x - 5.5) ** 2)]):
+    for pair in rcc.Pairs(
+        [(x, ranks), (x, ranks // (3 * repeats)), (x, (x - 5.5) ** 2), (ranks, 1 / (99 + ranks))]
+    ):
         scores = model.causation_score([pair, *(disguised(pair, rng) for _ in range(8))])
         assert np.ptp(scores) <= 0.01
 

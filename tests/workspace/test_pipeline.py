@@ -1,10 +1,12 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 from mlflow import MlflowClient
 
 import rcc
+from tests.conftest import ROOT
 from tests.files import write_pairs_file
 
 ALWAYS = {"fingerprint", "register"}
@@ -172,3 +174,27 @@ def test_the_pipeline_trains_on_own_pairs_alone(copy, small_corpus):
     figures = copy.json("models")[-1]["metrics"]
     assert figures["test.pairs"] == 60 and figures["test.accuracy"] > 0.8
     assert "data/own" in (copy.root / "dvc.lock").read_text()
+
+
+def test_a_plugin_is_simulated_trained_registered_and_served(copy, parabola, tmp_path):
+    shutil.copy(ROOT / "examples/my_plugin.py", copy.root)
+    copy.edit("params.yaml", "plugins: []", "plugins: [my_plugin]")
+    copy.edit("params.yaml", "learners: [rcc, hybrid]", "learners: [my_learner]")
+    copy.edit("params.yaml", "        linear: 6", "        linear: 6\n        friction: 50")
+    for section in ("embed", "train"):
+        copy.edit("params.yaml", f"\n{section}:\n", f"\n{section}:\n  my_learner: {{}}\n")
+    copy.repro()
+    version = copy.json("models")[-1]
+    assert version["metrics"]["test.accuracy_by_family.friction"] > 0.8
+    # The first gate loads the logged model in a process that has never heard of the plugin.
+    decision = copy.json("promote", "--force", "--reason", "a trial")
+    assert all(gate["passed"] for gate in decision["gates"][:3])
+    np.savetxt(tmp_path / "pair.csv", np.column_stack(parabola), delimiter=",")
+    (record,) = copy.json("predict", tmp_path / "pair.csv", "--model", "models:/rcc@champion")
+    assert record["model"] == f"models:/rcc/{version['version']}" and record["score"] > 0
+
+
+def test_the_leaderboard_ranks_and_draws(trained, tmp_path):
+    entries = trained.json("leaderboard", "--plot", tmp_path / "board.png")
+    assert [entry["learner"] for entry in entries] == ["hybrid", "rcc"]
+    assert (tmp_path / "board.png").read_bytes().startswith(b"\x89PNG")
