@@ -13,7 +13,7 @@ run: install
 	$(if $(PRESET),"$(BIN)/rcc-causal" preset $(PRESET))
 	"$(BIN)/dvc" repro
 	"$(BIN)/rcc-causal" promote || test $$? -eq 1
-	@"$(BIN)/python" examples/diabetes.py
+	@"$(BIN)/python" examples/real_data.py
 
 test: install
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" -n 2 --dist loadgroup

@@ -81,9 +81,75 @@ stages:
         - results/${item}/curves/roc.csv: {cache: false, x: false_positive_rate, y: true_positive_rate}
         - results/${item}/curves/reliability.csv: {cache: false, x: confidence, y: accuracy}
 
+  # The same steps for each name under `tasks`: graph, arrow.
+  simulate_task:
+    foreach: ${tasks}
+    do:
+      cmd: python -m pipelines.simulate_task ${item}
+      deps:
+        - build/fingerprints/simulate-${item}.json
+      params:
+        - seed
+        - ${item}.items
+        - ${item}.simulate
+      outs:
+        - data/tasks/${item}
+
+  embed_task:
+    foreach: ${tasks}
+    do:
+      cmd: python -m pipelines.embed ${item}
+      deps:
+        - build/fingerprints/embed-${item}.json
+        - data/tasks/${item}
+      params:
+        - seed
+        - ${item}.embed
+      outs:
+        - data/embeddings/${item}
+
+  tune_task:
+    foreach: ${tasks}
+    do:
+      cmd: python -m pipelines.tune ${item}
+      deps:
+        - build/fingerprints/tune-${item}.json
+        - data/embeddings/${item}
+      params:
+        - seed
+        - ${item}.tune
+        - ${item}.embed
+        - ${item}.train
+      outs:
+        - results/${item}/tuned.json: {cache: false}
+
+  train_task:
+    foreach: ${tasks}
+    do:
+      cmd: python -m pipelines.train ${item}
+      deps:
+        - build/fingerprints/train-${item}.json
+        - data/tasks/${item}/manifest.json
+        - data/embeddings/${item}
+        - results/${item}/tuned.json
+      params: [seed]
+      outs:
+        - models/${item}
+
+  evaluate_task:
+    foreach: ${tasks}
+    do:
+      cmd: python -m pipelines.evaluate_task ${item}
+      deps:
+        - build/fingerprints/evaluate-${item}.json
+        - data/tasks/${item}
+        - models/${item}
+      metrics:
+        - results/${item}/metrics.json: {cache: false}
+
   # DVC cannot see into the MLflow store, so this always runs; it adds only what is missing.
   register:
     cmd: python -m registry.register
     always_changed: true
     deps: [models, results]
-    params: [learners]
+    params: [learners, tasks]

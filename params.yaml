@@ -2,6 +2,7 @@
 format_version: 1
 seed: 0 # for the corpus, the random features, the search and the trees
 learners: [rcc, hybrid] # each needs an entry under embed and under train
+tasks: [] # graph and arrow train only if listed; their settings are at the end
 plugins: [] # modules of your own that add mechanisms, featurizers or learners
 
 simulate:
@@ -182,3 +183,22 @@ train:
   cnn_jarfo: {}
   ensemble:
     folds: 3
+
+# In these two, `simulate` takes the simulator's settings, and tune.pairs counts examples.
+graph:
+  learner: graph # or graph_paper
+  items: {train: 300, validation: 50, calibration: 50, test: 50, unseen: 50} # tables
+  simulate: {}
+  tune: {trials: 3, pairs: 4000}
+  embed: {}
+  train:
+    n_estimators: [300, 150]
+
+arrow:
+  learner: arrow # or arrow_paper
+  items: {train: 4000, validation: 500, calibration: 500, test: 500, unseen: 500} # series
+  simulate: {}
+  tune: {trials: 3, pairs: 2000}
+  embed: {}
+  train:
+    n_estimators: [300, 150]

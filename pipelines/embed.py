@@ -1,10 +1,11 @@
-"""Embeds both orientations of each pair, once for every choice of featurizer settings."""
+"""Embeds both orientations of each example, once for every choice of featurizer settings."""
 
 from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from pipelines.stage import CORPUS, EMBEDDINGS, run_stage, variant_folder
+from pipelines.plan import Plan, plan_for
+from pipelines.stage import EMBEDDINGS, run_stage, variant_folder
 from rcc import catalog
 from rcc.corpus import Corpus
 from rcc.data.corpus_store import read_corpus, shards
@@ -20,39 +21,44 @@ from rcc.progress import progress
 SPLITS = ("train", "validation", "calibration")
 
 
-def main(params: Params, learner: str) -> None:
-    sample = first_pairs(catalog.make_featurizer(learner).fit_pairs)
-    with staged_folder(EMBEDDINGS / learner) as staging:
+def main(params: Params, name: str) -> None:
+    plan = plan_for(params, name)
+    with staged_folder(EMBEDDINGS / name) as staging:
         featurizers = {}
-        for settings in combinations(params.embed[learner]):
-            folder = staging / variant_folder(learner, settings).name
-            featurizer = catalog.make_featurizer(
-                learner, **{"random_state": params.seed, **settings}
+        for settings in combinations(plan.embed):
+            folder = staging / variant_folder(name, settings).name
+            blank = catalog.make_featurizer(
+                plan.learner, **{"random_state": params.seed, **settings}
             )
-            featurizers[folder] = featurizer.fit(sample.pairs, sample.labels)
-            save(featurizer, folder / "featurizer")
-        paths = [shard for split in SPLITS for shard in shards(CORPUS / split)]
+            featurizers[folder] = fit(blank, plan)
+            save(featurizers[folder], folder / "featurizer")
+        paths = [shard for split in SPLITS for shard in shards(plan.corpus / split)]
         parallel = Parallel(-1 if len(paths) > 8 else 1, return_as="generator")
-        jobs = (delayed(embed_shard)(path, featurizers) for path in paths)
+        jobs = (delayed(embed_shard)(plan.task, path, featurizers) for path in paths)
         for _ in progress(parallel(jobs), "Embedding", len(paths)):
             pass
 
 
-def first_pairs(count: int) -> Corpus:
+def fit(featurizer: Featurizer, plan: Plan) -> Featurizer:
+    paths = shards(plan.corpus / "train")
+    if plan.task != "pairs":
+        task = catalog.task(plan.task)
+        return task.fit_featurizer(featurizer, task.read(paths[0]))
     parts: list[Corpus] = []
-    for shard in shards(CORPUS / "train"):
-        if sum(map(len, parts)) < count:
-            parts.append(read_corpus(shard))
-    return Corpus.concatenate(parts)[:count]
+    while paths and sum(map(len, parts)) < featurizer.fit_pairs:
+        parts.append(read_corpus(paths.pop(0)))
+    sample = Corpus.concatenate(parts)[: featurizer.fit_pairs]
+    return featurizer.fit(sample.pairs, sample.labels)
 
 
-def embed_shard(path: Path, featurizers: dict[Path, Featurizer]) -> None:
-    corpus = read_corpus(path)
+def embed_shard(task_name: str, path: Path, featurizers: dict[Path, Featurizer]) -> None:
+    task = None if task_name == "pairs" else catalog.task(task_name)
+    corpus = task.read(path) if task else read_corpus(path)
     for folder, featurizer in featurizers.items():
+        features = task.embed(featurizer, corpus) if task else embed(featurizer, corpus)
+        ids = [f"{path.stem}-{n}" for n in range(len(features))] if task else corpus.pairs.ids
         width = len(featurizer.get_feature_names_out())
-        write_embedding(
-            corpus, embed(featurizer, corpus), width, folder / path.parent.name / path.name
-        )
+        write_embedding(ids, features, width, folder / path.parent.name / path.name)
 
 
 if __name__ == "__main__":

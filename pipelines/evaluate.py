@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pipelines.stage import CORPUS, MODELS, RESULTS, run_stage
+from pipelines.stage import CORPUS, MODELS, RESULTS, rounded, run_stage
 from rcc.data.collections import read_labelled
 from rcc.data.public import data_folder, find_benchmarks
 from rcc.data.schemas import check_predictions
@@ -44,14 +44,6 @@ def main(params: Params, learner: str) -> None:
         print(f"Not scored, absent from {data_folder()} (set RCC_DATA_DIR): {', '.join(absent)}")
     figures |= {"transductive": model.info_["transductive"], "absent_benchmarks": ", ".join(absent)}
     write_json(RESULTS / learner / "metrics.json", rounded(figures))
-
-
-def rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list):
-        return [rounded(item) for item in value]
-    return round(value, 4) if isinstance(value, float) else value
 
 
 if __name__ == "__main__":

@@ -39,6 +39,27 @@ def main(params: Params) -> None:
                 code_hashes(["pipelines.evaluate"], [*both, "marginals"]),
             ],
         }
+    for task in params.tasks:
+        recipe, entry = catalog.recipe(params.task(task).learner), catalog.TASKS[task]
+        definition = entry.definition.partition(":")[0]
+        parts = {
+            "embed": [recipe.featurizer],
+            "tune": [recipe.classifier],
+            "train": [recipe.featurizer, recipe.classifier, entry.model],
+        }
+        prints |= {
+            f"{stage}-{task}": [
+                asdict(recipe),
+                code_hashes([f"pipelines.{stage}", definition], used),
+            ]
+            for stage, used in parts.items()
+        }
+        prints[f"simulate-{task}"] = code_hashes(
+            ["pipelines.simulate_task", definition, *params.plugins]
+        )
+        prints[f"evaluate-{task}"] = code_hashes(
+            ["pipelines.evaluate_task", definition], parts["train"]
+        )
     with staged_folder(FINGERPRINTS) as folder:
         for stage, content in prints.items():
             write_json(folder / f"{stage}.json", content)

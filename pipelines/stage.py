@@ -15,10 +15,12 @@ OWN = Path("data/own")
 OWN_MANIFEST = OWN / "manifest.json"
 CORPUS = Path("data/corpus")
 CORPUS_MANIFEST = CORPUS / "manifest.json"
+TASK_CORPORA = Path("data/tasks")
 EMBEDDINGS = Path("data/embeddings")
 MODELS = Path("models")
 RESULTS = Path("results")
 SHARD_PAIRS = 500
+SHARD_ITEMS = 100
 
 
 def variant_folder(learner: str, settings: dict[str, Any]) -> Path:
@@ -34,3 +36,12 @@ def run_stage(main: Callable[..., None]) -> None:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+
+
+def rounded(value: Any) -> Any:
+    """Prepare figures for `metrics.json`, which leaves out those that could not be measured."""
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [rounded(item) for item in value]
+    return round(value, 4) if isinstance(value, float) else value

@@ -1,8 +1,9 @@
-"""Trains a learner with its tuned settings, and calibrates it."""
+"""Trains a model with its tuned settings, and calibrates it."""
 
 from sklearn.base import clone
 
-from pipelines.stage import CORPUS_MANIFEST, MODELS, RESULTS, run_stage, variant_folder
+from pipelines.plan import plan_for
+from pipelines.stage import MODELS, RESULTS, run_stage, variant_folder
 from rcc import catalog
 from rcc.data.embedding_store import read_embedding
 from rcc.files import read_json
@@ -11,24 +12,32 @@ from rcc.mlops.params import Params
 from rcc.model.store import restore, save
 
 
-def main(params: Params, learner: str) -> None:
-    tuned, corpus = read_json(RESULTS / learner / "tuned.json"), read_json(CORPUS_MANIFEST)
-    folder = variant_folder(learner, tuned["embed"])
+def main(params: Params, name: str) -> None:
+    plan = plan_for(params, name)
+    tuned, corpus = read_json(RESULTS / name / "tuned.json"), read_json(plan.manifest)
+    folder = variant_folder(name, tuned["embed"])
     featurizer = restore(folder / "featurizer")
     width = len(featurizer.get_feature_names_out())
-    classifier = catalog.make_classifier(learner, **{"random_state": params.seed, **tuned["train"]})
 
-    model = Learner(clone(featurizer), classifier, learner)
+    model: Learner = catalog.make_learner(plan.learner)
+    model.set_params(
+        featurizer=clone(featurizer),
+        classifier=catalog.make_classifier(
+            plan.learner, **{"random_state": params.seed, **tuned["train"]}
+        ),
+    )
     model.fit_embedded(featurizer, read_embedding(folder / "train", width))
     model.calibrate_embedded(read_embedding(folder / "calibration", width))
+    del corpus["format_version"]
     model.info_ |= {
-        "name": f"{learner}-{corpus['corpus_hash'][:8]}" + "-transductive" * corpus["transductive"],
+        "name": f"{plan.learner}-{corpus['corpus_hash'][:8]}"
+        + "-transductive" * corpus["transductive"],
         "feature_seed": tuned["embed"].get("random_state", params.seed),
-        **{key: corpus[key] for key in ("seed", "corpus_hash", "transductive", "pairs", "mother")},
+        **corpus,
         **tuned["embed"],
         **tuned["train"],
     }
-    save(model, MODELS / learner)
+    save(model, MODELS / name)
 
 
 if __name__ == "__main__":

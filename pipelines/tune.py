@@ -1,47 +1,45 @@
-"""Chooses a learner's settings on the validation split."""
+"""Chooses a model's settings on the validation split."""
 
 from dataclasses import replace
 from typing import Any
 
-from pipelines.stage import CORPUS_MANIFEST, FINGERPRINTS, RESULTS, run_stage, variant_folder
-from rcc.data.embedding_store import read_embedding
+from pipelines.plan import Plan, plan_for
+from pipelines.stage import FINGERPRINTS, RESULTS, run_stage, variant_folder
 from rcc.embedded import Embedded
 from rcc.files import read_json, write_json
 from rcc.mlops.params import Params
 from rcc.mlops.space import Range, Space, starting_point
-from rcc.model.store import restore
 
 
-def main(params: Params, learner: str) -> None:
-    space: Space = {**params.embed[learner], **params.train[learner]}
-    searched = params.tune.trials and any(isinstance(s, list | Range) for s in space.values())
-    best = search(params, learner) if searched else starting_point(space)
+def main(params: Params, name: str) -> None:
+    plan = plan_for(params, name)
+    space: Space = {**plan.embed, **plan.train}
+    searched = plan.tune.trials and any(isinstance(s, list | Range) for s in space.values())
+    best = search(plan, name, params.seed) if searched else starting_point(space)
     tuned = {
-        "embed": {key: best[key] for key in params.embed[learner]},
-        "train": {key: best[key] for key in params.train[learner]},
+        "embed": {key: best[key] for key in plan.embed},
+        "train": {key: best[key] for key in plan.train},
     }
-    write_json(RESULTS / learner / "tuned.json", tuned)
+    write_json(RESULTS / name / "tuned.json", tuned)
 
 
-def search(params: Params, learner: str) -> dict[str, Any]:
+def search(plan: Plan, name: str, seed: int) -> dict[str, Any]:
+    from rcc.data.embedding_store import read_embedding
     from rcc.mlops.tracking import Tracker
     from rcc.mlops.tuning import Search
+    from rcc.model.store import restore
 
     def read(settings: dict[str, Any]) -> tuple[Embedded, Embedded]:
-        folder = variant_folder(learner, settings)
+        folder = variant_folder(name, settings)
         names = tuple(map(str, restore(folder / "featurizer").get_feature_names_out()))
-        training = read_embedding(folder / "train", len(names), params.tune.pairs)
+        training = read_embedding(folder / "train", len(names), plan.tune.pairs)
         return replace(training, names=names), read_embedding(folder / "validation", len(names))
 
-    inputs = [
-        [read_json(FINGERPRINTS / f"{stage}-{learner}.json") for stage in ("embed", "tune")],
-        params.model_dump(include={"embed": {learner}, "train": {learner}, "tune": {"pairs"}}),
-    ]
-    corpus_hash = read_json(CORPUS_MANIFEST)["corpus_hash"]
-    plan = Search(
-        learner, params.embed[learner], params.train[learner], read, params.seed, corpus_hash
-    )
-    return plan.run(Tracker(), params.tune.trials, inputs)
+    code = [read_json(FINGERPRINTS / f"{stage}-{name}.json") for stage in ("embed", "tune")]
+    inputs = [code, repr(plan.embed), repr(plan.train), plan.tune.pairs]
+    corpus_hash = read_json(plan.manifest)["corpus_hash"]
+    study = Search(plan.learner, plan.embed, plan.train, read, seed, corpus_hash)
+    return study.run(Tracker(), plan.tune.trials, inputs)
 
 
 if __name__ == "__main__":

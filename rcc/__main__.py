@@ -1,5 +1,3 @@
-import sys
+from rcc.cli import console
 
-from rcc.cli import main
-
-sys.exit(main())
+console()

@@ -13,21 +13,28 @@ from rcc.tasks.judge import judge
 from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict
 
 ModelSource = Learner | str | Path | None
+_BUNDLED_FOLDERS = {"pairs": "hybrid", "graph": "graph", "arrow": "arrow"}
 
 
-def load(source: str | Path | None = None) -> Learner:
-    """Load the bundled model, a model's folder, `models:/rcc@alias`, or a classic score by name."""
-    source = BUNDLED / "hybrid" if source is None else source
+def load(source: str | Path | None = None, *, task: str | None = None) -> Learner:
+    """Load the bundled model, a model's folder, `models:/rcc@alias`, or a classic score by name.
+
+    `task` is pairs, graph or arrow. It picks the bundled model, and any other must suit it.
+    """
+    if task is not None and task not in catalog.TASKS:
+        raise InputError(f"There is no task {task!r}. Choose from {', '.join(catalog.TASKS)}.")
+    source = BUNDLED / _BUNDLED_FOLDERS[task or "pairs"] if source is None else source
     if str(source).startswith("models:/"):
         from rcc.mlops.registry import Registry
 
-        return Registry.open().load(str(source))
-    if source in catalog.UNTRAINED and not Path(source).is_dir():
-        return catalog.make_learner(str(source)).without_training()
-    model = restore(Path(source))
+        model = Registry.open().load(str(source))
+    elif source in catalog.UNTRAINED and not Path(source).is_dir():
+        model = catalog.make_learner(str(source)).without_training()
+    else:
+        model = restore(Path(source))
     if not isinstance(model, Learner):
         raise InputError(f"{source} holds a featurizer, not a model.")
-    return model
+    return model if task is None else _suited(model, task)
 
 
 def infer(
@@ -44,10 +51,21 @@ def infer_all(
     pairs: Any, *, model: ModelSource = None, threshold: float = DEFAULT_THRESHOLD
 ) -> list[Verdict]:
     """Judge each pair. A bad one gets the verdict `invalid`, and the rest are answered."""
-    learner = model if isinstance(model, Learner) else _bundled() if model is None else load(model)
-    return judge(learner, Pairs(pairs, lenient=True), threshold)
+    return judge(_resolve(model, "pairs"), Pairs(pairs, lenient=True), threshold)
+
+
+def _resolve(model: ModelSource, task: str) -> Any:
+    if model is None:
+        return _bundled(task)
+    return _suited(model, task) if isinstance(model, Learner) else load(model, task=task)
+
+
+def _suited(model: Learner, task: str) -> Learner:
+    if model.task != task:
+        raise InputError(f"The model {model.name} is for the task {model.task}, not {task}.")
+    return model
 
 
 @cache
-def _bundled() -> Learner:
-    return load()
+def _bundled(task: str) -> Learner:
+    return load(task=task)

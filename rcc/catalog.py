@@ -5,7 +5,7 @@ Entries are import paths, so that listing them loads none.
 
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from rcc.errors import InputError
 from rcc.plugins import load_plugins
@@ -34,6 +34,25 @@ COMPONENTS = {
     "point_network": "rcc.learners.neural.ncc:PointNetwork",
     "image_network": "rcc.learners.neural.cnn:ImageNetwork",
     "stack": "rcc.learners.stack:Stack",
+    "graph_model": "rcc.graphs.model:GraphModel",
+    "edges": "rcc.graphs.edge_features:EdgeFeatures",
+    "triples": "rcc.graphs.triple_features:TripleFeatures",
+    "arrow_model": "rcc.arrow.model:ArrowModel",
+    "lags": "rcc.arrow.lag_features:LagFeatures",
+    "consecutive": "rcc.arrow.consecutive_features:ConsecutiveEmbedding",
+}
+
+
+class TaskEntry(NamedTuple):
+    definition: str
+    model: str
+    registered_as: str
+
+
+TASKS = {
+    "pairs": TaskEntry("rcc.evaluation.pairs_task:PairsTask", "learner", "rcc"),
+    "graph": TaskEntry("rcc.graphs.task:GraphTask", "graph_model", "rcc-graph"),
+    "arrow": TaskEntry("rcc.arrow.task:ArrowTask", "arrow_model", "rcc-arrow"),
 }
 
 
@@ -44,6 +63,7 @@ class Recipe:
     featurizer: str
     classifier: str
     settings: dict[str, Any] = field(default_factory=dict)
+    task: str = "pairs"
 
 
 LEARNERS = {
@@ -69,6 +89,10 @@ LEARNERS = {
     "cnn": Recipe("images", "image_network"),
     "cnn_jarfo": Recipe("members", "stack", {"members": "cnn+jarfo", "folds": 0}),
     "ensemble": Recipe("members", "stack"),
+    "graph": Recipe("edges", "boosting", task="graph"),
+    "graph_paper": Recipe("triples", "forest", task="graph"),
+    "arrow": Recipe("lags", "boosting", task="arrow"),
+    "arrow_paper": Recipe("consecutive", "forest", task="arrow"),
 }
 # These also work with no training.
 UNTRAINED = tuple(name for name, known in LEARNERS.items() if known.classifier == "signed_score")
@@ -87,7 +111,15 @@ def component(name: str) -> Any:
         raise InputError(
             f"There is no component {name!r}. Name its plugin in RCC_PLUGINS, or upgrade."
         )
-    module, _, attribute = COMPONENTS[name].partition(":")
+    return _resolve(COMPONENTS[name])
+
+
+def task(name: str) -> Any:
+    return _resolve(TASKS[name].definition)()
+
+
+def _resolve(path: str) -> Any:
+    module, _, attribute = path.partition(":")
     return getattr(import_module(module), attribute)
 
 
@@ -115,7 +147,7 @@ def make_learner(name: str, **settings: Any) -> Any:
         raise InputError(
             f"{name} has no setting {unknown[0]!r}. It has {', '.join(sorted(known))}."
         )
-    return component("learner")(*parts, name=name)
+    return component(TASKS[recipe(name).task].model)(*parts, name=name)
 
 
 def _make(name: str, settings: dict[str, Any]) -> Any:

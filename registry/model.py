@@ -1,6 +1,5 @@
 """The entry point that MLflow stores with each version, as code in place of a pickle."""
 
-import warnings
 from importlib import import_module
 from typing import Any
 
@@ -9,9 +8,6 @@ from mlflow.pyfunc.model import PythonModel, PythonModelContext
 from pydantic import BaseModel
 
 import rcc
-
-# Values may be numbers, category names or null; the library checks them itself.
-warnings.filterwarnings("ignore", ".*Any type hint")
 
 
 class Pair(BaseModel):

@@ -6,25 +6,30 @@ from pipelines.stage import MODELS, RESULTS, run_stage
 from rcc.files import read_json
 from rcc.mlops.params import Params
 from rcc.mlops.registration import Candidate, register
-from rcc.mlops.registry import CHALLENGER, NAME, Registry
+from rcc.mlops.registry import CHALLENGER, Registry
 
 ENTRY_POINT = Path("registry/model.py")
+TASK_ENTRY_POINT = Path("registry/task_model.py")
 LINEAGE = (Path("params.yaml"), Path("dvc.yaml"), Path("dvc.lock"))
 
 
 def main(params: Params) -> None:
     registry = Registry.open()
     lineage = tuple(path for path in LINEAGE if path.exists())
-    versions = {
-        learner: register(
-            registry, Candidate(MODELS / learner, RESULTS / learner, ENTRY_POINT, lineage)
-        ).version
-        for learner in params.learners
-    }
-    best = max(params.learners, key=validation_score)
-    registry.client.set_registered_model_alias(NAME, CHALLENGER, versions[best])
-    for learner, version in versions.items():
-        print(f"{learner} is models:/{NAME}/{version}" + ", the challenger" * (learner == best))
+    groups = {"pairs": params.learners} | {task: [str(task)] for task in params.tasks}
+    for task, names in groups.items():
+        entry_point = ENTRY_POINT if task == "pairs" else TASK_ENTRY_POINT
+        versions = {
+            name: register(registry, Candidate(MODELS / name, RESULTS / name, entry_point, lineage))
+            for name in names
+        }
+        best = versions[max(names, key=validation_score) if task == "pairs" else task]
+        registry.client.set_registered_model_alias(best.name, CHALLENGER, best.version)
+        for name, version in versions.items():
+            print(
+                f"{name} is models:/{version.name}/{version.version}"
+                + ", the challenger" * (version is best)
+            )
 
 
 def validation_score(learner: str) -> float:

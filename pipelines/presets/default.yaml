@@ -1,5 +1,6 @@
 # The shipped values of every key that another preset changes.
 learners: [rcc, hybrid]
+tasks: []
 simulate:
   pairs: {train: 12000, validation: 2000, calibration: 1500, test: 2000, unseen: 1000}
   mother:
@@ -17,3 +18,13 @@ train:
     n_estimators: 400
     learning_rate: {low: 0.02, high: 0.1, log: true}
     num_leaves: {low: 8, high: 64, log: true}
+graph:
+  items: {train: 300, validation: 50, calibration: 50, test: 50, unseen: 50}
+  tune: {trials: 3}
+  train:
+    n_estimators: [300, 150]
+arrow:
+  items: {train: 4000, validation: 500, calibration: 500, test: 500, unseen: 500}
+  tune: {trials: 3}
+  train:
+    n_estimators: [300, 150]

@@ -1,12 +1,13 @@
 """The `rcc-causal` command. Commands import the library only when run, so help is instant."""
 
 import argparse
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from rcc.errors import InputError, InputWarning
 
@@ -71,3 +72,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 2
         except KeyboardInterrupt:
             return 130
+
+
+def console() -> NoReturn:
+    # Importing the numerical libraries makes a great many objects and little garbage. Searching
+    # them for cycles, then and at exit, would be a quarter of a short command's time.
+    gc.set_threshold(500_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)

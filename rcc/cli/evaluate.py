@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> None:
     from rcc.evaluation.report import baseline_outcomes, predict_outcomes, report
 
     corpus = read_labelled(options.path, flags.read_options(options))
-    model = load(options.model)
+    model = load(options.model, task="pairs")
     outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
     figures = report(corpus, outcomes, baselines)
     if not model.gives_probabilities:

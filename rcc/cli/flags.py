@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from rcc.catalog import TASKS
 from rcc.tasks.verdict import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
@@ -17,7 +18,13 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def add_model(parser: argparse.ArgumentParser, default: str = "the bundled model") -> None:
     parser.add_argument(
         "--model",
-        help=f"a model's folder, models:/rcc@champion, or a score such as reci (default: {default})",
+        help=f"a folder, models:/rcc@champion, or a score such as reci (default: {default})",
+    )
+
+
+def add_task(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--task", choices=TASKS, default="pairs", help="which registered model (default: pairs)"
     )
 
 

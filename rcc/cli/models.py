@@ -2,6 +2,7 @@
 
 import argparse
 
+from rcc.catalog import TASKS
 from rcc.cli import flags
 from rcc.cli.output import print_json, print_table
 
@@ -10,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--history", action="store_true", help="who moved the champion, when and why"
     )
+    flags.add_task(parser)
     flags.add_json(parser)
 
 
@@ -18,7 +20,11 @@ def run(options: argparse.Namespace) -> None:
     from rcc.mlops.registry import Registry
 
     registry = Registry.open()
-    records = history(registry) if options.history else registry.describe()
+    records = (
+        history(registry, TASKS[options.task].registered_as)
+        if options.history
+        else registry.describe()
+    )
     if options.json:
         print_json(records)
     elif not records:
@@ -34,10 +40,8 @@ def run(options: argparse.Namespace) -> None:
                 f"{record['learner']}{' (transductive)' * record['transductive']}",
                 record["feature_seed"],
                 (record["corpus_hash"] or "")[:8],
-                record["metrics"].get("test.accuracy"),
+                record["metrics"].get("test.accuracy", record["metrics"].get("test.f1")),
             ]
             for record in records
         ]
-        print_table(
-            ["version", "aliases", "learner", "feature seed", "corpus", "test accuracy"], rows
-        )
+        print_table(["version", "aliases", "learner", "feature seed", "corpus", "test score"], rows)

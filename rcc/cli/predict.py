@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.tasks.judge import judge, ranked
 
-    model = load(options.model)
+    model = load(options.model, task="pairs")
     verdicts = [v for batch in selection.batches for v in judge(model, batch, options.threshold)]
     if selection.from_table:
         verdicts = ranked(verdicts)

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--force", action="store_true", help="overrule failed gates; needs --reason"
     )
     parser.add_argument("--reason", metavar="TEXT", help="why, for the record")
+    flags.add_task(parser)
     flags.add_json(parser)
 
 
@@ -28,6 +29,7 @@ def run(options: argparse.Namespace) -> int:
     decision = promote(
         Registry.open(),
         options.version,
+        task=options.task,
         dry_run=options.dry_run,
         force=options.force,
         reason=options.reason,

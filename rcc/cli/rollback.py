@@ -8,6 +8,7 @@ from rcc.cli.promote import announce
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reason", metavar="TEXT", help="why, for the record")
+    flags.add_task(parser)
     flags.add_json(parser)
 
 
@@ -15,4 +16,4 @@ def run(options: argparse.Namespace) -> int:
     from rcc.mlops.promotion import rollback
     from rcc.mlops.registry import Registry
 
-    return announce(rollback(Registry.open(), options.reason), options.json)
+    return announce(rollback(Registry.open(), options.reason, options.task), options.json)

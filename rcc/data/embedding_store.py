@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rcc.arrays import Matrix
-from rcc.corpus import Corpus
 from rcc.data.corpus_store import read_versioned, shards
 from rcc.data.schemas import check_embedding
 from rcc.embedded import Embedded
@@ -17,17 +16,15 @@ FORMAT_VERSION = 1
 _VERSION_KEY = b"rcc.embedding"
 
 
-def write_embedding(corpus: Corpus, features: Embedded, width: int, path: Path) -> None:
+def write_embedding(ids: list[str], features: Embedded, width: int, path: Path) -> None:
     def vectors(matrix: Matrix) -> pa.Array:
         return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
 
     table = pa.table(
         {
-            "id": corpus.pairs.ids,
+            "id": ids,
             "label": features.labels,
             "weight": features.weights,
-            "group": corpus.groups,
-            "family": corpus.families,
             "forward": vectors(features.forward),
             "mirrored": vectors(features.mirrored),
         },

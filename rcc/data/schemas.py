@@ -61,12 +61,18 @@ _LABELLED = {
             lambda weight: weight.between(0, np.inf, inclusive="left"),
         )
     ),
-    "group": pandera.Column(),
-    "family": pandera.Column(),
 }
 
 CORPUS = pandera.DataFrameSchema(
-    {**_LABELLED, "x": _VARIABLE, "y": _VARIABLE, "x_kind": _one_of(Kind), "y_kind": _one_of(Kind)},
+    {
+        **_LABELLED,
+        "group": pandera.Column(),
+        "family": pandera.Column(),
+        "x": _VARIABLE,
+        "y": _VARIABLE,
+        "x_kind": _one_of(Kind),
+        "y_kind": _one_of(Kind),
+    },
     checks=_rule(
         "x and y must be equally long", lambda frame: _lengths(frame["x"]) == _lengths(frame["y"])
     ),

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -46,6 +46,8 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     Labels are relations or their names, or 1, -1 and 0; `classes_` and `predict` use the same form.
     """
+
+    task: ClassVar[str] = "pairs"
 
     def __init__(
         self, featurizer: Featurizer, classifier: Classifier, name: str = "custom"
@@ -151,8 +153,8 @@ class Learner(ClassifierMixin, BaseEstimator):
         forward, mirrored = self.featurizer_.transform_both(ordered)
         answer = self.classifier_.predict_symmetric(forward, mirrored)
         if self.calibration_ is not None:
-            answer = self.calibration_.transform(answer) * known
-            answer /= answer.sum(axis=1, keepdims=True)
+            answer = self.calibration_.transform(answer)
+        answer = answer * known / (answer * known).sum(axis=1, keepdims=True)
         answer[order < 0] = answer[order < 0][:, MIRRORED_COLUMNS]
         answer[order == 0, :2] = answer[order == 0, :2].mean(axis=1, keepdims=True)
         if self.familiarity_ is None:

@@ -4,42 +4,52 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from mlflow.entities.model_registry import ModelVersion
-from pydantic import PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
-from rcc.corpus import Corpus
+from rcc import catalog
 from rcc.errors import InputError
 from rcc.evaluation.metrics import bootstrap_interval
-from rcc.evaluation.report import predict_outcomes
 from rcc.mlops.params import read_yaml
 from rcc.mlops.registry import Registry
 from rcc.mlops.workspace import POLICY
 from rcc.settings import Settings
-from rcc.simulate.mother import Mother
+from rcc.task import Task
 
 _PROBE_SECONDS = 600
+_PROBED = {
+    "reference_error": "error on its reference inputs",
+    "swap_error": "asymmetry under mirroring",
+    "row_order_error": "change when rows are reordered",
+    "milliseconds": "milliseconds an answer",
+}
 
 
 class GateSet(Settings):
-    seed: int
-    pairs: PositiveInt
-    mother: Mother
+    seed: NonNegativeInt
+    items: PositiveInt
+    simulate: dict[str, Any] = Field(default_factory=dict)
+
+
+class Limits(Settings):
+    max_reference_error: float
+    max_swap_error: float
+    max_row_order_error: float = 0.01
+    max_milliseconds: float
+    min_score: float
+    max_calibration_error: float
+    max_drop: float
+    gate_set: GateSet
 
 
 class Policy(Settings):
     format_version: Literal[1]
-    max_reference_error: float
-    max_swap_error: float
-    max_row_order_error: float
-    max_milliseconds_a_pair: float
-    min_accuracy: float
-    max_calibration_error: float
-    max_accuracy_drop: float
-    gate_set: GateSet
+    pairs: Limits
+    graph: Limits
+    arrow: Limits
 
 
 @dataclass(frozen=True)
@@ -49,28 +59,27 @@ class Gate:
     detail: str
 
 
-def load_policy(root: Path) -> Policy:
-    return Policy.parse(read_yaml(root / POLICY), str(POLICY))
-
-
 def run_gates(
-    registry: Registry, challenger: ModelVersion, champion: ModelVersion | None
+    registry: Registry, task_name: str, challenger: ModelVersion, champion: ModelVersion | None
 ) -> list[Gate]:
-    policy = load_policy(registry.tracker.root)
-    gates = probe_gates(registry, challenger, policy)
+    """The first gate says whether the challenger loads."""
+    policy = Policy.parse(read_yaml(registry.tracker.root / POLICY), str(POLICY))
+    task, limits = catalog.task(task_name), getattr(policy, task_name)
+    gates = _probe(registry, challenger, limits)
     if not gates[0].passed:
         return gates
     figures = registry.metrics(challenger)
-    gates.append(_at_least("test accuracy", figures.get("test.accuracy"), policy.min_accuracy))
+    gates.append(
+        _at_least(f"test {task.metric}", figures.get(f"test.{task.metric}"), limits.min_score)
+    )
     error = figures.get("test.calibration_error")
-    gates.append(_at_most("test calibration error", error, policy.max_calibration_error))
+    gates.append(_at_most("test calibration error", error, limits.max_calibration_error))
     if champion is not None:
-        gates.append(_no_worse(registry, challenger, champion, policy))
+        gates.append(_no_worse(registry, task, challenger, champion, limits))
     return gates
 
 
-def probe_gates(registry: Registry, version: ModelVersion, policy: Policy) -> list[Gate]:
-    """The first gate says whether the version loads at all."""
+def _probe(registry: Registry, version: ModelVersion, limits: Limits) -> list[Gate]:
     name = "loads in a fresh process"
     try:
         command = [sys.executable, "-m", "rcc.mlops.probe", str(registry.files(version))]
@@ -80,46 +89,33 @@ def probe_gates(registry: Registry, version: ModelVersion, policy: Policy) -> li
     if probe.returncode:
         return [Gate(name, False, probe.stderr.strip().rpartition("\n")[2])]
     found = json.loads(probe.stdout.splitlines()[-1])
-    return [
-        Gate(name, True, "yes"),
-        _at_most(
-            "error on its reference pairs", found["reference_error"], policy.max_reference_error
-        ),
-        _at_most("asymmetry when columns swap", found["swap_error"], policy.max_swap_error),
-        _at_most(
-            "change when rows are reordered", found["row_order_error"], policy.max_row_order_error
-        ),
-        _at_most(
-            "milliseconds a pair", found["milliseconds_a_pair"], policy.max_milliseconds_a_pair
-        ),
+    measured = [
+        _at_most(title, found[key], getattr(limits, f"max_{key}"))
+        for key, title in _PROBED.items()
+        if key in found
     ]
-
-
-def _gate_set(policy: Policy) -> Corpus:
-    return policy.gate_set.mother.sample(policy.gate_set.pairs, policy.gate_set.seed, "gate")
+    return [Gate(name, True, "yes"), *measured]
 
 
 def _no_worse(
-    registry: Registry, challenger: ModelVersion, champion: ModelVersion, policy: Policy
+    registry: Registry, task: Task, challenger: ModelVersion, champion: ModelVersion, limits: Limits
 ) -> Gate:
-    name = "no worse than the champion"
-    corpus = _gate_set(policy)
+    name, gate_set = "no worse than the champion", limits.gate_set
+    simulator = task.simulator.parse(gate_set.simulate, f"{POLICY}: gate_set.simulate")
+    corpus = task.sample(simulator, range(gate_set.items), gate_set.seed, "gate")
     try:
         new, old = (
-            predict_outcomes(registry.load(f"models:/{v.name}/{v.version}"), corpus).causal
+            task.hits(registry.load(f"models:/{v.name}/{v.version}"), corpus)
             for v in (challenger, champion)
         )
     except InputError as error:
         return Gate(name, False, f"cannot be compared: {error}")
-    low, high = bootstrap_interval(new.hits - old.hits, new.weights, new.groups)
-    new_accuracy, old_accuracy = (
-        np.average(side.hits, weights=side.weights) for side in (new, old)
-    )
+    low, high = bootstrap_interval(new - old, np.ones(len(new)), np.arange(len(new)).astype(str))
     detail = (
-        f"accuracy {new_accuracy:.3f} against {old_accuracy:.3f} on {len(new.labels):,} pairs; "
+        f"{task.metric} {new.mean():.3f} against {old.mean():.3f} on {len(new):,} items; "
         f"difference {low:+.3f} to {high:+.3f} (95%)"
     )
-    return Gate(name, high >= 0 and low >= -policy.max_accuracy_drop, detail)
+    return Gate(name, high >= 0 and low >= -limits.max_drop, detail)
 
 
 def _at_most(name: str, value: float | None, limit: float) -> Gate:

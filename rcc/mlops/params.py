@@ -60,6 +60,15 @@ class Tune(Settings):
     pairs: int = Field(ge=20)
 
 
+class TaskParams(Settings):
+    learner: str
+    items: Splits
+    simulate: dict[str, Any] = Field(default_factory=dict)
+    tune: Tune
+    embed: Grid = Field(default_factory=dict)
+    train: Space = Field(default_factory=dict)
+
+
 class Params(Settings):
     format_version: Literal[1]
     seed: int = Field(ge=0, lt=2**31)
@@ -71,6 +80,21 @@ class Params(Settings):
     embed: dict[str, Grid]
     tune: Tune
     train: dict[str, Space]
+    tasks: list[Literal["graph", "arrow"]] = Field(default_factory=list)
+    graph: TaskParams | None = None
+    arrow: TaskParams | None = None
+
+    def task(self, name: str) -> TaskParams:
+        section: TaskParams | None = getattr(self, name)
+        if section is None:
+            raise InputError(
+                f"params.yaml: {name} is under tasks, so it needs a section of its own."
+            )
+        return section
+
+    def simulator(self, task: str) -> Settings:
+        kind: type[Settings] = catalog.task(task).simulator
+        return kind.parse(self.task(task).simulate, f"params.yaml: {task}.simulate")
 
 
 def read_yaml(path: Path) -> Any:
@@ -101,13 +125,24 @@ def _use_plugins(values: Any, path: Path) -> None:
 def check_learners(params: Params) -> None:
     """Check each learner's settings against the signatures of its two components."""
     for learner in params.learners:
-        catalog.recipe(learner)
+        _check_task("learners", learner, "pairs")
         if learner not in params.embed or learner not in params.train:
             raise InputError(f"params.yaml: {learner} needs an entry under both embed and train.")
     for learner, grid in params.embed.items():
         _check_settings(f"embed.{learner}", catalog.recipe(learner).featurizer, grid)
     for learner, space in params.train.items():
         _check_settings(f"train.{learner}", catalog.recipe(learner).classifier, space)
+    for task in params.tasks:
+        section = params.task(task)
+        _check_task(f"{task}.learner", section.learner, task)
+        params.simulator(task)
+        _check_settings(f"{task}.embed", catalog.recipe(section.learner).featurizer, section.embed)
+        _check_settings(f"{task}.train", catalog.recipe(section.learner).classifier, section.train)
+
+
+def _check_task(key: str, learner: str, task: str) -> None:
+    if (its_task := catalog.recipe(learner).task) != task:
+        raise InputError(f"params.yaml: {key}: {learner} is for the task {its_task}, not {task}.")
 
 
 def _check_settings(section: str, component: str, settings: Mapping[str, Any]) -> None:

@@ -8,28 +8,32 @@ from pathlib import Path
 import mlflow.pyfunc
 import numpy as np
 
+from rcc import catalog
+from rcc.arrays import Floats
 from rcc.files import read_json
+from rcc.task import Record
 
 
 def probe(folder: Path) -> dict[str, float]:
     model = mlflow.pyfunc.load_model(str(folder))
     reference = read_json(folder / "artifacts" / "reference.json")
+    task, inputs = catalog.task(reference["task"]), reference["inputs"]
 
-    def scores(inputs: list[dict[str, list[float]]]) -> np.ndarray:
-        return np.array([answer["score"] for answer in model.predict(inputs)], dtype=float)
+    def scores(inputs: list[Record]) -> Floats:
+        return np.array(task.scores(model.predict(inputs)), dtype=float)
 
-    inputs = reference["inputs"]
     answered = scores(inputs)
-    swapped = scores([{"x": pair["y"], "y": pair["x"]} for pair in inputs])
     started = time.perf_counter()
-    reordered = scores([{"x": pair["x"][::-1], "y": pair["y"][::-1]} for pair in inputs])
-    elapsed = time.perf_counter() - started
-    return {
+    mirrored = scores(task.mirror(inputs))
+    found = {
+        "milliseconds": 1000 * (time.perf_counter() - started) / len(inputs),
         "reference_error": float(np.abs(answered - reference["scores"]).max()),
-        "swap_error": float(np.abs(answered + swapped).max()),
-        "row_order_error": float(np.abs(answered - reordered).max()),
-        "milliseconds_a_pair": 1000 * elapsed / len(inputs),
+        "swap_error": float(np.abs(answered + mirrored).max()),
     }
+    if reference["task"] == "pairs":
+        reordered = scores([{"x": pair["x"][::-1], "y": pair["y"][::-1]} for pair in inputs])
+        found["row_order_error"] = float(np.abs(answered - reordered).max())
+    return found
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from rcc.catalog import TASKS
 from rcc.errors import InputError
 from rcc.mlops.gates import Gate, run_gates
-from rcc.mlops.registry import CHALLENGER, CHAMPION, NAME, Registry
+from rcc.mlops.registry import CHALLENGER, CHAMPION, Registry
 
 _HISTORY = "history."
 
@@ -28,6 +29,7 @@ def promote(
     registry: Registry,
     version: int | None = None,
     *,
+    task: str = "pairs",
     dry_run: bool = False,
     force: bool = False,
     reason: str | None = None,
@@ -35,14 +37,15 @@ def promote(
     """Make the challenger, or `version`, the champion if it passes the gates."""
     if force and not (reason or "").strip():
         raise InputError('--force needs a reason for the record: add --reason "...".')
+    name = TASKS[task].registered_as
     challenger = registry.resolve(
-        f"models:/{NAME}" + (f"/{version}" if version else f"@{CHALLENGER}")
+        f"models:/{name}" + (f"/{version}" if version else f"@{CHALLENGER}")
     )
-    champion = registry.aliased(CHAMPION)
+    champion = registry.aliased(CHAMPION, name)
     number, previous = int(challenger.version), int(champion.version) if champion else None
     if number == previous:
         return Decision("unchanged", number, previous, f"Version {number} is already the champion.")
-    gates = run_gates(registry, challenger, champion)
+    gates = run_gates(registry, task, challenger, champion)
     failed = [gate.name for gate in gates if not gate.passed]
     # No reason is good enough to serve a model that does not load.
     if failed and not (force and gates[0].passed):
@@ -59,33 +62,34 @@ def promote(
         "reason": reason,
         "gates": list(map(asdict, gates)),
     }
-    if not move_champion(registry, previous, number, event):
+    if not move_champion(registry, name, previous, number, event):
         return Decision(
             "refused", number, previous, "Another promotion got there first. Try again.", gates
         )
     return Decision("promoted", number, previous, f"Version {number} is now the champion.", gates)
 
 
-def rollback(registry: Registry, reason: str | None = None) -> Decision:
+def rollback(registry: Registry, reason: str | None = None, task: str = "pairs") -> Decision:
     """Restore the champion before this one. Repeating it goes further back."""
-    current = int(registry.resolve(f"models:/{NAME}@{CHAMPION}").version)
+    name = TASKS[task].registered_as
+    current = int(registry.resolve(f"models:/{name}@{CHAMPION}").version)
     earlier: list[int | None] = []
-    for event in history(registry):
+    for event in history(registry, name):
         earlier = [*earlier, event["previous"]] if event["action"] == "promote" else earlier[:-1]
     if not earlier or (number := earlier[-1]) is None:
         raise InputError(f"There was no champion before version {current}.")
-    registry.load(f"models:/{NAME}/{number}")
-    if not move_champion(registry, current, number, {"action": "rollback", "reason": reason}):
+    registry.load(f"models:/{name}/{number}")
+    if not move_champion(registry, name, current, number, {"action": "rollback", "reason": reason}):
         return Decision("refused", number, current, "The champion has just changed. Try again.")
     return Decision("rolled back", number, current, f"Version {number} is the champion again.")
 
 
 def move_champion(
-    registry: Registry, expected: int | None, version: int, event: dict[str, Any]
+    registry: Registry, name: str, expected: int | None, version: int, event: dict[str, Any]
 ) -> bool:
     """Move the alias only if it still names `expected`. MLflow has no compare-and-swap."""
     with registry.tracker.lock("promotion"):
-        champion = registry.aliased(CHAMPION)
+        champion = registry.aliased(CHAMPION, name)
         if (int(champion.version) if champion else None) != expected:
             return False
         record = event | {
@@ -94,15 +98,15 @@ def move_champion(
             "who": getpass.getuser(),
             "when": datetime.now(UTC).isoformat(timespec="seconds"),
         }
-        key = f"{_HISTORY}{len(history(registry)) + 1:06d}"
-        registry.client.set_registered_model_tag(NAME, key, json.dumps(record))
-        registry.client.set_registered_model_alias(NAME, CHAMPION, str(version))
+        key = f"{_HISTORY}{len(history(registry, name)) + 1:06d}"
+        registry.client.set_registered_model_tag(name, key, json.dumps(record))
+        registry.client.set_registered_model_alias(name, CHAMPION, str(version))
     return True
 
 
-def history(registry: Registry) -> list[dict[str, Any]]:
+def history(registry: Registry, name: str) -> list[dict[str, Any]]:
     """Return every move of the champion alias, oldest first."""
-    if not (found := registry.client.search_registered_models(f"name = '{NAME}'")):
+    if not (found := registry.client.search_registered_models(f"name = '{name}'")):
         return []
     events = [
         json.loads(text) for key, text in sorted(found[0].tags.items()) if key.startswith(_HISTORY)

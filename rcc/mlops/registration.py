@@ -9,20 +9,24 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
-import numpy as np
 from mlflow.entities import Metric
 from mlflow.entities.model_registry import ModelVersion
 
 from rcc import catalog
 from rcc.files import hash_value, read_json, write_json
 from rcc.learners.learner import Learner
-from rcc.mlops.registry import NAME, Registry
+from rcc.mlops.registry import Registry
 from rcc.mlops.tracking import git_tags, numbers
 from rcc.mlops.wheel import pack_library, pinned_requirements
 from rcc.model.store import read_manifest, restore
 from rcc.plugins import named_plugins
 
-_HEADLINE = ("test.accuracy", "test.bidirectional_auc", "test.calibration_error")
+_DESCRIPTIONS = {
+    "pairs": "Does X cause Y? One verdict a pair.",
+    "graph": "The causal graph of a table.",
+    "arrow": "Does a series run forward in time?",
+}
+_HEADLINE = ("test.accuracy", "test.f1", "test.bidirectional_auc", "test.calibration_error")
 
 
 @dataclass(frozen=True)
@@ -37,17 +41,20 @@ class Candidate:
 
 def register(registry: Registry, candidate: Candidate) -> ModelVersion:
     """Return the version that holds this very model, adding one only if there is none."""
-    checksum = read_manifest(candidate.model)["checksum"]
+    manifest = read_manifest(candidate.model)
+    checksum, name = manifest["checksum"], catalog.TASKS[manifest["task"]].registered_as
     figures = read_json(candidate.results / "metrics.json")
     with registry.tracker.lock("registration"):
-        known = (v for v in registry.versions(NAME) if v.tags.get("checksum") == checksum)
-        version = next(known, None) or _add_version(registry, candidate, checksum)
+        known = (v for v in registry.versions(name) if v.tags.get("checksum") == checksum)
+        version = next(known, None) or _add_version(registry, name, candidate, checksum)
         if version.tags.get("metrics_hash") != hash_value(figures):
             _log_results(registry, version, candidate.results, figures)
     return version
 
 
-def _add_version(registry: Registry, candidate: Candidate, checksum: str) -> ModelVersion:
+def _add_version(
+    registry: Registry, name: str, candidate: Candidate, checksum: str
+) -> ModelVersion:
     model: Learner = restore(candidate.model)
     facts = {key: model.info_[key] for key in ("feature_seed", "corpus_hash", "transductive")}
     tags = {key: str(value) for key, value in facts.items()}
@@ -57,20 +64,18 @@ def _add_version(registry: Registry, candidate: Candidate, checksum: str) -> Mod
     with registry.tracker.run(title, tags) as run:
         settings = {key: value for key, value in model.info_.items() if key != "name"}
         registry.tracker.log(run, {"learner": model.name, **settings}, {})
-        for name, curve in _learning_curves(model).items():
+        for loss, curve in _learning_curves(model).items():
             points = [
-                Metric(f"training.{name}", value, 0, epoch) for epoch, value in enumerate(curve, 1)
+                Metric(f"training.{loss}", value, 0, epoch) for epoch, value in enumerate(curve, 1)
             ]
             registry.client.log_batch(run, points)
         for path in candidate.lineage:
             registry.client.log_artifact(run, str(path), "lineage")
         logged = _log_model(registry, run, model, candidate)
-    if not registry.client.search_registered_models(f"name = '{NAME}'"):
-        registry.client.create_registered_model(
-            NAME, description="Does X cause Y? One verdict a pair."
-        )
+    if not registry.client.search_registered_models(f"name = '{name}'"):
+        registry.client.create_registered_model(name, description=_DESCRIPTIONS[model.task])
     return registry.client.create_model_version(
-        NAME,
+        name,
         logged.model_uri,
         run,
         tags | {"git_commit": git_tags()["git_commit"]},
@@ -83,8 +88,8 @@ def _log_model(registry: Registry, run: str, model: Learner, candidate: Candidat
     mlflow.set_tracking_uri(registry.tracker.uri)
     mlflow.set_registry_uri(registry.tracker.uri)
     with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run), warnings.catch_warnings():
-        # MLflow warns that it cannot check a union, and asks for an example that it would store.
-        warnings.simplefilter("ignore", UserWarning)
+        # MLflow warns, past any filter, that it cannot check values which the library checks.
+        warnings.showwarning = lambda *_, **__: None
         saved = shutil.copytree(candidate.model, Path(scratch, "model"))
         reference = Path(scratch, "reference.json")
         write_json(reference, _reference_predictions(model))
@@ -118,16 +123,9 @@ def _learning_curves(model: Learner) -> dict[str, list[float]]:
 
 
 def _reference_predictions(model: Learner) -> dict[str, Any]:
-    rng = np.random.default_rng(0)
-    causes = rng.gamma(3, size=(6, 200)).round(4)
-    effects = (
-        np.sin(causes * rng.uniform(0.3, 1, (6, 1))) + rng.normal(0, 0.2, causes.shape)
-    ).round(4)
-    pairs = list(zip(causes.tolist(), effects.tolist(), strict=True))
-    return {
-        "inputs": [{"x": x, "y": y} for x, y in pairs],
-        "scores": model.causation_score(pairs).tolist(),
-    }
+    task = catalog.task(model.task)
+    inputs = task.reference_inputs()
+    return {"task": model.task, "inputs": inputs, "scores": task.scores(task.answer(model, inputs))}
 
 
 def _log_results(
@@ -140,5 +138,5 @@ def _log_results(
         registry.client.log_artifact(run, str(picture), "plots")
     for name, value in numbers(figures).items():
         if name in _HEADLINE:
-            registry.client.set_model_version_tag(NAME, number, name, f"{value:.4f}")
-    registry.client.set_model_version_tag(NAME, number, "metrics_hash", hash_value(figures))
+            registry.client.set_model_version_tag(version.name, number, name, f"{value:.4f}")
+    registry.client.set_model_version_tag(version.name, number, "metrics_hash", hash_value(figures))

@@ -14,7 +14,6 @@ from rcc.mlops.params import load_workspace_plugins
 from rcc.mlops.tracking import Tracker
 from rcc.model.store import restore
 
-NAME = "rcc"
 CHALLENGER, CHAMPION = "challenger", "champion"
 SAVED_MODEL = Path("artifacts/model")
 _URI = re.compile(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))")
@@ -30,7 +29,7 @@ class Registry:
     def open(cls, root: Path | None = None) -> "Registry":
         return cls(Tracker(root))
 
-    def aliased(self, alias: str, name: str = NAME) -> ModelVersion | None:
+    def aliased(self, alias: str, name: str) -> ModelVersion | None:
         try:
             return self.client.get_model_version_by_alias(name, alias)
         except MlflowException as error:

@@ -8,7 +8,7 @@ from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedSeq
 
 from rcc.errors import InputError
 from rcc.files import write_text
@@ -53,7 +53,7 @@ def create_workspace(folder: Path, preset: str | None = None) -> None:
 def apply_preset(root: Path, preset: str) -> None:
     """Write a preset into `params.yaml`, undoing any earlier preset and keeping comments."""
     yaml = YAML()
-    yaml.width = 100
+    yaml.width = 1000
     yaml.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
     )
@@ -77,6 +77,10 @@ def _merge(params: MutableMapping[str, Any], preset: MutableMapping[str, Any]) -
         if isinstance(value, dict) and isinstance(params.get(key), dict):
             _merge(params[key], value)
         elif params.get(key) != value:
+            if isinstance(value, list):
+                # A comment after a one-line list has no place to go in a list of many lines.
+                value = CommentedSeq(value)
+                value.fa.set_flow_style()
             params[key] = value
 
 

@@ -4,7 +4,6 @@ import socket
 import sys
 from typing import Any
 
-import numpy as np
 import uvicorn
 from pydantic import BaseModel, Field, ValidationError
 from starlette.applications import Starlette
@@ -14,41 +13,36 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from rcc import catalog
+from rcc.evaluation.pairs_task import PairsTask
 from rcc.learners.learner import Learner
-from rcc.pairs import Pairs
-from rcc.tasks.judge import judge
+from rcc.task import Task
 
 MAX_BODY_BYTES = 64 * 2**20
-MAX_PAIRS = 1000
-
-
-class _Pair(BaseModel):
-    x: list[Any]
-    y: list[Any]
+MAX_INPUTS = 1000
 
 
 class _Body(BaseModel):
-    inputs: list[_Pair] = Field(max_length=MAX_PAIRS)
+    inputs: list[dict[str, Any]] = Field(max_length=MAX_INPUTS)
 
 
 def serve(model: Learner, host: str, port: int, threshold: float) -> None:
     # Compile the kernels now, so that /ping means ready.
-    ramp = np.linspace(0, 1, 100)
-    judge(model, Pairs([(ramp, np.sin(9 * ramp))]), threshold)
+    task = PairsTask(threshold) if model.task == "pairs" else catalog.task(model.task)
+    task.answer(model, task.reference_inputs())
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server((host, port), family=family, backlog=1024) as listener:
         address = f"http://{host}:{listener.getsockname()[1]}"
         print(
             f"Serving {model.info_['name']} at {address}/invocations", file=sys.stderr, flush=True
         )
-        config = uvicorn.Config(create_app(model, threshold), log_level="warning")
+        config = uvicorn.Config(create_app(model, task), log_level="warning")
         uvicorn.Server(config).run([listener])
 
 
-def create_app(model: Learner, threshold: float) -> Starlette:
+def create_app(model: Learner, task: Task) -> Starlette:
     def answer(body: bytes) -> Response:
-        pairs = Pairs(((pair.x, pair.y) for pair in _parse(body).inputs), lenient=True)
-        return JSONResponse({"predictions": [v.to_dict() for v in judge(model, pairs, threshold)]})
+        return JSONResponse({"predictions": task.answer(model, _parse(body).inputs)})
 
     async def invocations(request: Request) -> Response:
         return await run_in_threadpool(answer, await _read_body(request))
@@ -84,7 +78,7 @@ def _parse(body: bytes) -> _Body:
         place = ".".join(map(str, fault["loc"])) or "body"
         raise HTTPException(
             413 if fault["type"] == "too_long" else 400,
-            f'{place}: {fault["msg"]}. Send {{"inputs": [{{"x": [...], "y": [...]}}]}}.',
+            f'{place}: {fault["msg"]}. Send {{"inputs": [{{...}}, ...]}}.',
         ) from None
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parents[1]
 _NEEDED_TO_PREDICT = (
     "mlflow",
+    "networkx",
+    "pyarrow",
     "numba",
     "numpy",
     "pandas",

@@ -29,7 +29,7 @@ def save(model: Any, folder: str | Path) -> None:
         np.savez_compressed(staging / ARRAYS, allow_pickle=False, **arrays)
         manifest = {
             "format_version": FORMAT_VERSION,
-            "task": "pairs",
+            "task": getattr(model, "task", None),
             "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
             "libraries": {library: version(library) for library in _LIBRARIES},
             "arrays_sha256": hash_file(staging / ARRAYS),

@@ -32,7 +32,14 @@ def are_copies(pair: Pair) -> bool:
     if Kind.CATEGORICAL in pair.kinds:
         x, y = (np.unique(values, return_inverse=True)[1] for values in (pair[0], pair[1]))
         return bool(x.max() == y.max() == len(np.unique(x * (y.max() + 1) + y)) - 1)
-    return bool(abs(np.mean(unit_variance(pair[0]) * unit_variance(pair[1]))) > 1 - 1e-9)
+    x, y = unit_variance(pair[0]), unit_variance(pair[1])
+    correlation = np.mean(x * y)
+    if abs(correlation) < 1 - 1e-9:
+        return False
+    # One far outlier that both share would also make the correlation perfect.
+    spread = np.median(np.abs(x - np.median(x)))
+    gaps = np.sign(correlation) * y - x
+    return bool(np.median(np.abs(gaps - np.median(gaps))) <= 1e-3 * spread + 1e-14)
 
 
 def looks_linear_gaussian(pair: Pair) -> bool:

@@ -73,7 +73,7 @@ def test_reading_a_frame_of_text_cells():
 def test_classic_scores_are_positive_for_a_cause(score):
     rng = np.random.default_rng(0)
     a = rng.random(1000)
-    b = a**3 + rng.uniform(-0.03, 0.03, 1000)
+    b = a**3 + rng.uniform(-0.1, 0.1, 1000)
     frame = pd.DataFrame({"A": [a, b, a], "B": [b, a, 0 * a]})
     forward = score().predict_proba((a, b))
     assert forward > 0 and score().predict_dataset(frame) == [forward, -forward, 0]

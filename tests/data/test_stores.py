@@ -74,14 +74,14 @@ def test_a_newer_format_asks_for_an_upgrade(corpus, tmp_path):
 def test_an_embedding_is_validated_both_ways(corpus, tmp_path):
     matrix = np.arange(6, dtype=np.float32).reshape(2, 3)
     features = Embedded(matrix, -matrix, corpus.labels, corpus.weights)
-    write_embedding(corpus, features, 3, tmp_path / SHARD)
+    write_embedding(corpus.pairs.ids, features, 3, tmp_path / SHARD)
     assert read_embedding(tmp_path, 3).mirrored.tolist() == (-matrix).tolist()
     assert read_embedding(tmp_path, 3, limit=1).forward.tolist() == [[0, 1, 2]]
     with pytest.raises(InputError, match=r"pair 1 .* must hold 4 features"):
         read_embedding(tmp_path, 4)
     holed = replace(features, forward=np.where(matrix == 4, np.nan, matrix))
     with pytest.raises(InputError, match=r"pair 2 .* forward must hold only finite"):
-        write_embedding(corpus, holed, 3, tmp_path / SHARD)
+        write_embedding(corpus.pairs.ids, holed, 3, tmp_path / SHARD)
 
 
 def test_predictions_must_be_probabilities():

@@ -24,7 +24,11 @@ def small_learner(name):
 
 
 # Each learner stays on one worker, so that it is trained once.
-LEARNERS = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in catalog.LEARNERS]
+LEARNERS = [
+    pytest.param(name, marks=pytest.mark.xdist_group(name))
+    for name, recipe in catalog.LEARNERS.items()
+    if recipe.task == "pairs"
+]
 
 
 @pytest.fixture(scope="module", params=LEARNERS)

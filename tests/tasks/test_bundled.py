@@ -105,7 +105,7 @@ X, NOISE = np.random.default_rng(1).standard_normal((2, 600))
         (X**3, 32 - 1.8 * X**3, "Identical columns"),
         (list("abc") * 20, list("zxy") * 20, "Identical columns"),
         ([f"person {chr(0x4E00 + i)}" for i in range(600)], X, "Too many categories"),
-        (np.exp(9 * X), np.exp(9 * X) ** 1.2, "Unfamiliar data"),
+        ([0] * 598 + [1, 2], [1] + [0] * 598 + [3], "Unfamiliar data"),
     ],
 )
 def test_it_declines_with_a_reason(x, y, reason):
@@ -137,3 +137,7 @@ def test_one_bad_pair_does_not_stop_the_rest(parabola):
     verdicts = rcc.infer_all([([1, 2], [1]), parabola, (X, np.zeros(600)), ([], [])])
     assert [v.verdict for v in verdicts] == ["invalid", "forward", "invalid", "invalid"]
     assert [v.score is None for v in verdicts] == [True, False, True, True]
+
+
+def test_a_shared_outlier_does_not_make_copies():
+    assert rcc.infer([*X, 1e9], [*NOISE, 1e9]).note != "Identical columns"

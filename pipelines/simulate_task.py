@@ -1,0 +1,58 @@
+"""Draws the corpus of the graph task or of the arrow task."""
+
+import hashlib
+from pathlib import Path
+
+from joblib import Parallel, delayed
+
+from pipelines.plan import plan_for
+from pipelines.stage import SHARD_ITEMS, run_stage
+from rcc import catalog
+from rcc.data.corpus_store import shard_name
+from rcc.errors import InputError
+from rcc.files import staged_folder, write_json
+from rcc.mlops.params import Params
+from rcc.plugins import load_plugins
+from rcc.progress import progress
+from rcc.settings import Settings
+
+
+def main(params: Params, task: str) -> None:
+    plan, simulator = plan_for(params, task), params.simulator(task)
+    sizes = params.task(task).items.model_dump()
+    if empty := [split for split, size in sizes.items() if not size and split != "unseen"]:
+        raise InputError(f"params.yaml: {task}.items.{empty[0]} must be above zero.")
+    shards = [
+        (split, range(start, min(start + SHARD_ITEMS, size)))
+        for split, size in sizes.items()
+        for start in range(0, size, SHARD_ITEMS)
+    ]
+    with staged_folder(plan.corpus) as folder:
+        jobs = (
+            delayed(draw_shard)(task, simulator, params.seed, *shard, folder) for shard in shards
+        )
+        parallel = Parallel(-1 if len(shards) > 8 else 1, return_as="generator")
+        digests = b"".join(progress(parallel(jobs), "Simulating", len(shards)))
+        manifest = {
+            "format_version": 1,
+            "corpus_hash": hashlib.sha256(digests).hexdigest(),
+            "seed": params.seed,
+            "items": sizes,
+            "transductive": False,
+            "simulate": simulator.model_dump(mode="json"),
+        }
+        write_json(folder / plan.manifest.name, manifest)
+
+
+def draw_shard(
+    name: str, simulator: Settings, seed: int, split: str, numbers: range, folder: Path
+) -> bytes:
+    load_plugins()
+    task = catalog.task(name)
+    (folder / split).mkdir(exist_ok=True)
+    path = folder / split / shard_name(numbers.start // SHARD_ITEMS)
+    return task.write_shard(task.sample(simulator, numbers, seed, split), path)
+
+
+if __name__ == "__main__":
+    run_stage(main)
