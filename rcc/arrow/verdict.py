@@ -35,6 +35,12 @@ class Arrow:
         chance = percent(getattr(self, f"p_{self.verdict}"))
         return f"The series probably runs {self.verdict} in time (probability {chance})."
 
+    @property
+    def note(self) -> str:
+        """The reason, and the warnings in a few words, for a table."""
+        texts = [self.reason, *(f"{text.partition(':')[0]}." for text in self.warnings)]
+        return " ".join(filter(None, texts))
+
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"warnings": list(self.warnings), "sentence": self.sentence}
 

@@ -1,0 +1,95 @@
+"""Say whether each series runs forward or backward in time."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from rcc.cli import flags
+from rcc.cli.output import print_json, print_table, printable
+from rcc.errors import InputError
+
+if TYPE_CHECKING:
+    from rcc.arrow.reading import SeriesReader
+    from rcc.arrow.verdict import Arrow
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="files or folders of them; - is standard input"
+    )
+    add_series_flags(parser)
+    parser.add_argument(
+        "--model", help="a model's folder or models:/rcc-arrow@champion (default: the bundled one)"
+    )
+    flags.add_threshold(parser)
+    flags.add_json(parser)
+    flags.add_reading(parser)
+
+
+def add_series_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("series in tables")
+    group.add_argument("--column", metavar="NAME", help="the values, if there are several columns")
+    spacing = group.add_mutually_exclusive_group()
+    spacing.add_argument("--time", metavar="NAME", help="the times, which only serve to find gaps")
+    spacing.add_argument(
+        "--equal-steps", action="store_true", help="join rows across skipped times and blank lines"
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    from rcc.api import load
+    from rcc.arrow.judge import judge
+
+    model: Any = load(options.model, task="arrow")
+    found = _reader(options).read_all(options.paths)
+    arrows = [arrow for series in found for arrow in judge(model, [series], options.threshold)]
+    if len(arrows) == 1 and arrows[0].verdict == "invalid":
+        raise InputError(f"{arrows[0].id}: {arrows[0].reason}")
+    if options.json:
+        print_json([arrow.to_dict() for arrow in arrows])
+    elif len(arrows) == 1:
+        print(printable(str(arrows[0])))
+    else:
+        _print_overview(arrows)
+    if all(arrow.verdict == "invalid" for arrow in arrows):
+        raise InputError(f"None of the {len(arrows):,} series can be judged.")
+
+
+def train(options: argparse.Namespace) -> None:
+    """Carry out the command `train` for a folder of forward series."""
+    from rcc.arrow.training import recordings, train_on_series
+    from rcc.model.store import check_replaceable, save
+
+    check_replaceable(options.out)
+    own = recordings(_reader(options).read_all([options.path]), options.weight)
+    model, outcome = train_on_series(
+        own, options.learner or "arrow", options.simulated, options.holdout, options.seed
+    )
+    save(model, options.out)
+    if options.json:
+        print_json(outcome)
+        return
+    counts = ", ".join(f"{name} {count:,}" for name, count in outcome["series"].items())
+    print(f"Saved {outcome['model']}. Use it with --model {options.out}\nSeries: {counts}")
+    if not outcome["series"]["calibration"]:
+        print("No series were held out to calibrate it, so its probabilities may be too sure.")
+    if test := outcome["test"]:
+        low, high = test["accuracy_interval"]
+        print(
+            f"On the test series it is right {test['accuracy']:.0%} of the time "
+            f"(95% interval {low:.0%} to {high:.0%}). It names a direction for "
+            f"{test['decided']:.0%} of them, and for {test['false_arrows']:.0%} of reversible "
+            "look-alikes."
+        )
+
+
+def _reader(options: argparse.Namespace) -> "SeriesReader":
+    from rcc.arrow.reading import SeriesReader
+
+    given = {k: v for k, v in vars(options).items() if k in ("column", "time", "equal_steps")}
+    return SeriesReader(**given, options=flags.read_options(options))
+
+
+def _print_overview(arrows: list["Arrow"]) -> None:
+    rows = [[a.id, a.rows, a.score, a.verdict, a.note] for a in arrows]
+    print_table(["series", "rows", "score", "verdict", "note"], rows)
+    print("\nforward: the rows run forward in time. score: P(forward) - P(backward).")
