@@ -99,7 +99,7 @@ class EdgeFeatures(TableFeaturizer):
     def _measure(self, table: Variables, skeleton: Flags | None) -> tuple[Ints, Measures]:
         basis = Basis(table)
         separation = Separation(basis)
-        candidates = self._screen(separation.weakest) if skeleton is None else skeleton
+        candidates = self._screen(basis, separation) if skeleton is None else skeleton
         pairs = np.argwhere(np.triu(candidates))
         x, y = pairs.T
 
@@ -119,10 +119,14 @@ class EdgeFeatures(TableFeaturizer):
         measures["candidates_a_column"] = np.full(len(pairs), len(pairs) / len(table))
         return pairs, measures
 
-    def _screen(self, weakest: Floats) -> Flags:
-        bar = np.sort(weakest, axis=1)[:, -min(self.max_neighbours, len(weakest))]
-        among_best = weakest >= bar[:, None]
-        return np.asarray((among_best | among_best.T) & (weakest > SEPARATED))
+    def _screen(self, basis: Basis, separation: Separation) -> Flags:
+        weakest = separation.weakest
+        inseparable = _among_strongest(weakest, self.max_neighbours) & (weakest > SEPARATED)
+        # The best of many contexts can cancel a true edge by chance; a search wins most back.
+        related = separation.strengths[0] > SEPARATED / 2
+        allowed = related & _among_strongest(weakest, 2 * self.max_neighbours)
+        found, _ = _rank_score(basis, allowed).climb()
+        return np.asarray(inseparable | found | found.T)
 
     def _pair(self, table: Variables, cause: int, effect: int, values: Floats) -> Pair:
         both = np.column_stack([table.standard[cause, : len(values)], values])
@@ -178,9 +182,19 @@ class EdgeFeatures(TableFeaturizer):
         return measures
 
 
+def _among_strongest(strengths: Floats, count: int) -> Flags:
+    bar = np.sort(strengths, axis=1)[:, -min(count, len(strengths))]
+    among = strengths >= bar[:, None]
+    return np.asarray(among | among.T)
+
+
+def _rank_score(basis: Basis, allowed: Flags) -> AdditiveScore:
+    return AdditiveScore(basis, np.eye(SIZE)[[0] * basis.width], allowed)
+
+
 def _searches(basis: Basis, candidates: Flags, leaning: Floats) -> tuple[Flags, Measures]:
     """Return the graph that the pair model guides, and matrices from it and two plain searches."""
-    on_ranks = AdditiveScore(basis, np.eye(SIZE)[[0] * basis.width], candidates)
+    on_ranks = _rank_score(basis, candidates)
     on_values = AdditiveScore(basis, basis.value_weights(), candidates)
     # Guidance only ever costs, so that it cannot pay for an edge that explains nothing.
     guidance = _GUIDANCE * np.minimum(np.tanh(leaning / 3), 0)

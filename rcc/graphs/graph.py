@@ -42,7 +42,7 @@ class Confounded:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """An acyclic graph. `probabilities[i, j]` is P(nodes[i] → nodes[j]), for edges not taken too."""
+    """An acyclic graph. `probabilities[i, j]` is P(nodes[i] → nodes[j]), for every pair."""
 
     nodes: list[str]
     edges: list[Edge]

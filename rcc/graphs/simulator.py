@@ -83,8 +83,13 @@ class GraphSimulator(Settings):
         },
         validate_default=True,
     )
-    calibration_families: Weights = {"mediated": 1, "network": 1}
-    unseen_families: Weights = {"dose_response": 1, "ratio": 1, "shape_shift": 1, "stepped": 1}
+    calibration_families: Weights = Field(
+        default={"mediated": 1, "network": 1}, validate_default=True
+    )
+    unseen_families: Weights = Field(
+        default={"dose_response": 1, "ratio": 1, "shape_shift": 1, "stepped": 1},
+        validate_default=True,
+    )
     mixed_families: Chance = 0.35
     flaws: Flaws = Flaws()
     measurement: Measurement = Measurement()
@@ -173,9 +178,7 @@ class GraphSimulator(Settings):
     def _edges(self, rng: Generator) -> Flags:
         """Return a graph whose edges lead from earlier to later columns; some have hubs."""
         fewest, most = self.columns
-        width = min(
-            int(log_uniform(rng, fewest, most + 1) / 2 + rng.uniform(fewest, most + 1) / 2), most
-        )
+        width = int(np.sqrt(log_uniform(rng, fewest, most + 1) * rng.uniform(fewest, most + 1)))
         causes, effects = np.triu_indices(width, 1)
         count = round(width * rng.uniform(*self.edges_per_column)) * (rng.random() >= self.empty)
         count = min(count, rng.binomial(len(causes), 0.7))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from rcc.arrays import Floats
 from rcc.embedded import Embedded
@@ -46,7 +47,7 @@ class GraphTask(Task):
         return read_corpus(path)
 
     def fit_featurizer(self, featurizer: Any, corpus: GraphCorpus) -> Any:
-        return featurizer.fit(corpus)
+        return clone(featurizer).fit(corpus)
 
     def embed(self, featurizer: Any, corpus: GraphCorpus) -> Embedded:
         return embed_graphs(featurizer, corpus)
