@@ -1,0 +1,101 @@
+"""Find the causal graph of a table."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rcc.cli import flags
+from rcc.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from rcc.data.tables import Table
+    from rcc.graphs.graph import Graph
+
+_SEARCH_OPTIONS = ("columns", "knowledge", "target", "threshold", "bootstrap", "random_state")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("path", metavar="PATH", help="a table; - is standard input")
+    add("--columns", nargs="+", metavar="COLUMN", help="use only these")
+    add("--knowledge", metavar="FILE", help="tiers, forbidden and required edges; Tetrad's format")
+    add("--skeleton", metavar="EDGES.csv", help="only direct these edges")
+    add("--target", metavar="COLUMN", help="say whether predicting it is causal or anticausal")
+    add(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="the probability that an edge needs (default: more than its reverse, and than none)",
+    )
+    add("--bootstrap", type=int, default=0, metavar="N", help="measure stability on N resamples")
+    add("--seed", type=int, default=0, dest="random_state", metavar="N", help="of the resamples")
+    add("--truth", metavar="EDGES.csv", help="score the graph against known edges")
+    add(
+        "--out",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write .png, .svg, .pdf, .dot, .gml, .json or an adjacency .csv; may be repeated",
+    )
+    add("--model", help="a model's folder or models:/rcc-graph@champion (default: the bundled one)")
+    flags.add_json(parser)
+    flags.add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from rcc.graphs.export import check_destination
+
+    for path in options.out:
+        check_destination(path)
+    graph, score = _find(options, options.truth)
+    for path in options.out:
+        graph.save(path)
+    if options.json:
+        print_json(graph.to_dict() | ({"evaluation": score} if score else {}))
+        return
+    print(graph)
+    if score:
+        print()
+        _print_score(score)
+
+
+def print_evaluation(options: argparse.Namespace) -> None:
+    """Score the graph of `options.path` against `options.edges`, for the command `evaluate`."""
+    graph, score = _find(options, options.edges)
+    if options.json:
+        print_json(score | {"model": graph.model})
+    else:
+        _print_score(score)
+
+
+def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph", dict[str, Any]]:
+    from rcc.data.tables import read_table
+
+    table = read_table(options.path, flags.read_options(options))
+    truth = _edges(truth_path, table)
+    skeleton = _edges(getattr(options, "skeleton", None), table)
+
+    from rcc.api import load
+    from rcc.graphs.api import discover
+
+    model: Any = load(options.model, task="graph")
+    given = {name: value for name, value in vars(options).items() if name in _SEARCH_OPTIONS}
+    graph = discover(table, model=model, skeleton=skeleton, **given)
+    return graph, {} if truth is None else graph.compare(truth)
+
+
+def _edges(path: str | None, table: "Table") -> list[tuple[str, str]] | None:
+    from rcc.graphs.knowledge import read_edges
+
+    return None if path is None else read_edges(path, table.names)
+
+
+def _print_score(score: dict[str, Any]) -> None:
+    print(
+        f"SHD {score['shd']}: {score['missing']} missing, {score['extra']} extra, "
+        f"{score['reversed']} reversed.\n"
+        f"Edges: {score['edges']} found, {score['true_edges']} known.\n"
+    )
+    rows = [[part, *score[part].values()] for part in ("skeleton", "directed")]
+    print_table(["edges", "right", "precision", "recall", "F1"], rows)
