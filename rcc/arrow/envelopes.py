@@ -18,7 +18,7 @@ def envelope_measures(series: Floats) -> Measures:
     sizes /= sizes.mean(axis=1, keepdims=True) + 1e-6
     envelopes = softened(scaled(sizes))
     phases = waves / (np.abs(waves).mean(axis=1, keepdims=True) + 1e-6) / np.sqrt(1 + sizes)
-    measures = {}
+    measures: Measures = {}
     for band, period in enumerate(PERIODS):
         for cycles in (0.5, 1.5):
             lag = min(round(cycles * period), len(series) // 3)
@@ -52,7 +52,7 @@ def _band_waves(series: Floats) -> np.ndarray:
 
 def _volatility(series: Floats) -> Measures:
     """Volatility jumps and then decays, and follows large moves rather than preceding them."""
-    measures = {}
+    measures: Measures = {}
     for name, moves in (("value", series), ("step", scaled(np.diff(series)))):
         soft = softened(moves)
         total_size, total = (np.concatenate([[0], np.cumsum(v)]) for v in (np.abs(soft), soft))

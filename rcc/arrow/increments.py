@@ -11,7 +11,7 @@ LAGS = (1, 2, 3, 4, 6, 8, 11, 15, 21, 30, 45)
 def increment_measures(series: Floats) -> Measures:
     soft = softened(series)
     powers = scaled(np.stack([soft, soft**2, soft * soft * soft]))
-    measures = {}
+    measures: Measures = {}
     for lag in LAGS:
         steps = scaled(series[lag:] - series[:-lag]) if 3 * lag <= len(series) else np.zeros(1)
         bounded = np.tanh(steps / 3)

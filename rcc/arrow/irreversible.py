@@ -75,6 +75,17 @@ def garch(rng: Generator, rows: int) -> Floats:
     return _returns_or_levels(rng, np.array(returns))
 
 
+def level_noise(rng: Generator, rows: int) -> Floats:
+    """An autoregression whose noise grows with its level, as in rates, prices and flows."""
+    memory, slope = 1 - log_uniform(rng, 0.03, 0.9), rng.uniform(0.15, 0.7)
+    power, floor = rng.uniform(0.5, 1), rng.uniform(0.1, 0.8)
+
+    def step(x: float, _: float, shock: float) -> float:
+        return memory * x + max(1 + slope * min(x, 30), floor) ** power * shock
+
+    return _iterate(any_shocks(rng, rows), step)
+
+
 def bilinear(rng: Generator, rows: int) -> Floats:
     memory, coupling = rng.uniform(0.2, 0.8), rng.uniform(0.15, 0.5)
     return _iterate(any_shocks(rng, rows), lambda x, _, e: (memory + coupling * e) * x + e)
@@ -133,7 +144,7 @@ def _iterate(shocks: Floats, step: Callable[[float, float, float], float]) -> Fl
 IRREVERSIBLE = {
     process.__name__: process
     for process in (
-        *(linear, pulses, bursts, threshold, smooth, chaotic, garch),
+        *(linear, pulses, bursts, threshold, smooth, chaotic, garch, level_noise),
         *(bilinear, reservoir, population, egarch, excitable),
     )
 }

@@ -1,10 +1,13 @@
 """Numeric steps that the measures of a series share. All work along the last axis."""
 
+from typing import Any
+
 import numpy as np
 
 from rcc.arrays import Floats
 
-Measures = dict[str, float]
+# Each value is a scalar, of NumPy or of Python.
+Measures = dict[str, Any]
 # On a standardised series, anything smaller is rounding error.
 TINY = 1e-7
 

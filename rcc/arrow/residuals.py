@@ -12,6 +12,8 @@ from rcc.arrow.moments import Measures, entropy, lagged_products, scaled, soften
 
 ORDERS = (1, 2, 6, 24)
 _LAGS = (1, 2, 3, 4, 6, 9, 14)
+_VOLATILITY_ORDER = 6
+_VOLATILITY_MEMORIES = (0.5, 0.8, 0.93)
 _RIDGE = 1e-8
 _KNOTS = np.array([-1.2, -0.4, 0.4, 1.2])[:, None]
 
@@ -30,11 +32,13 @@ def whitening_filters(series: Floats) -> list[Floats]:
 
 
 def residual_measures(series: Floats, filters: list[Floats]) -> Measures:
-    measures = {}
+    measures: Measures = {}
     for order, taps in zip(ORDERS, filters, strict=True):
         raw = np.convolve(series, taps, "valid")
         shocks = scaled(raw)
         found = _shape(shocks) | _memory(shocks, series[len(taps) - 1 :])
+        if order == _VOLATILITY_ORDER:
+            found |= _volatility_fit(shocks)
         found["log_spread"] = np.log(raw.std() + 1e-3)
         measures |= {f"ar{order}_{name}": value for name, value in found.items()}
     return measures | _nonlinear_fit(softened(series))
@@ -60,7 +64,7 @@ def _memory(shocks: Floats, series: Floats) -> Measures:
     level = softened(series)
     past = np.concatenate([now[:2], scaled(np.stack([level, np.abs(level)]))])
     products = np.stack([lagged_products(past, now, lag) for lag in _LAGS])
-    measures = {}
+    measures: Measures = {}
     for i, earlier in enumerate(("shock", "size", "level", "distance")):
         for j, later in enumerate(("shock", "size", "sign")):
             by_lag = products[:, i, j]
@@ -70,6 +74,23 @@ def _memory(shocks: Floats, series: Floats) -> Measures:
                 measures[f"{name}_next"] = by_lag[0]
                 measures[f"{name}_soon"] = by_lag[1:3].sum()
                 measures[f"{name}_later"] = by_lag[3:].sum()
+    return measures
+
+
+def _volatility_fit(shocks: Floats) -> Measures:
+    """Predict each shock's variance from earlier ones, as GARCH does, and score the prediction."""
+    squares = shocks * shocks
+    measures: Measures = {}
+    for memory in _VOLATILITY_MEMORIES:
+        weights = (1 - memory) * memory ** np.arange(round(4 / (1 - memory)))
+        recent = 1 + np.convolve(squares - 1, weights)[: len(shocks) - 1]
+        variance = 0.15 + 0.85 * recent
+        calmed = shocks[1:] / np.sqrt(variance)
+        log_spread = np.log(variance).mean() / 2 + np.log(calmed.std() + 1e-3)
+        calmed = scaled(calmed)
+        measures[f"garch_error_{memory}"] = log_spread
+        measures[f"garch_entropy_{memory}"] = log_spread + entropy(calmed)
+        measures[f"garch_kurtosis_{memory}"] = np.log(np.square(calmed * calmed).mean() + 0.1)
     return measures
 
 

@@ -1,5 +1,6 @@
 """A series with gaps, and the complete windows of it that a model sees."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -80,10 +81,10 @@ class Series:
 
 
 def as_series(items: Any) -> list[Series]:
-    if not isinstance(items, Iterable) or isinstance(items, str | Pair):
-        raise InputError("Expected a sequence of series. One series is written [values].")
     if hasattr(items, "columns"):
         items = [column for _, column in items.items()]
+    if not isinstance(items, Iterable) or isinstance(items, str | Pair):
+        raise InputError("Expected a sequence of series. One series is written [values].")
     items = list(items)
     if items and all(np.isscalar(item) for item in items):
         raise InputError("Expected a sequence of series. One series is written [values].")
@@ -100,8 +101,8 @@ def cut(values: Floats, length: int) -> list[Floats]:
     if len(values) <= length:
         return [values]
     slack = len(values) - length
-    count = min(-(-len(values) // length), _MOST_WINDOWS)
-    early = [slack * number // (count - 1) for number in range(count // 2)]
+    count = min(math.ceil(len(values) / length), _MOST_WINDOWS)
+    early = [math.ceil(slack * number / (count - 1)) for number in range(count // 2)]
     windows = [values[s : s + length] for s in (*early, *(slack - start for start in early))]
     if count % 2:
         windows.append(values[slack // 2 : len(values) - slack // 2])

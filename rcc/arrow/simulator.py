@@ -60,10 +60,11 @@ class SeriesSimulator(Settings):
     rows: Rows = Rows(fewest=SHORTEST, typical=1000, most=6000)
     families: Weights = Field(
         default={
-            "linear": 24,
+            "linear": 21,
             "pulses": 7,
             "bursts": 7,
-            "garch": 10,
+            "garch": 11,
+            "level_noise": 6,
             "threshold": 7,
             "smooth": 9,
             "chaotic": 3,
