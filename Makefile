@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: run test lint install lock
+.PHONY: run test lint install install-all lock
 
 run: install
 	$(if $(PRESET),"$(BIN)/rcc-causal" preset $(PRESET))
@@ -32,6 +32,12 @@ install: .venv/installed
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.lock -e .
 	touch $@
 
+# Adds Dask, the S3 and PostgreSQL clients, and what the tests of team set-ups need.
+install-all: install
+	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements-all.lock
+
+LOCK := .venv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock:
-	.venv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev pyproject.toml -o requirements.lock
+	$(LOCK) --group dev pyproject.toml -o requirements.lock
+	$(LOCK) --group dev --group services --extra cluster --extra team -c requirements.lock \
+		pyproject.toml -o requirements-all.lock

@@ -3,6 +3,7 @@ format_version: 1
 seed: 0 # for the corpus, the random features, the search and the trees
 learners: [rcc, hybrid] # each needs an entry under embed and under train
 tasks: [] # graph and arrow train only if listed; their settings are at the end
+scheduler: null # a Dask address such as tcp://scheduler.example:8786, or null for this machine
 plugins: [] # modules of your own that add mechanisms, featurizers or learners
 
 simulate:
@@ -202,3 +203,4 @@ arrow:
   embed: {}
   train:
     n_estimators: [300, 150]
+    learning_rate: 0.06

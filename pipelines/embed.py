@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from joblib import Parallel, delayed
-
 from pipelines.plan import Plan, plan_for
 from pipelines.stage import EMBEDDINGS, run_stage, variant_folder
 from rcc import catalog
@@ -13,10 +11,10 @@ from rcc.data.embedding_store import write_embedding
 from rcc.features.base import Featurizer
 from rcc.features.embed import embed
 from rcc.files import staged_folder
+from rcc.mlops.jobs import run_jobs
 from rcc.mlops.params import Params
 from rcc.mlops.space import combinations
 from rcc.model.store import save
-from rcc.progress import progress
 
 SPLITS = ("train", "validation", "calibration")
 
@@ -26,17 +24,15 @@ def main(params: Params, name: str) -> None:
     with staged_folder(EMBEDDINGS / name) as staging:
         featurizers = {}
         for settings in combinations(plan.embed):
-            folder = staging / variant_folder(name, settings).name
+            folder = staging.resolve() / variant_folder(name, settings).name
             blank = catalog.make_featurizer(
                 plan.learner, **{"random_state": params.seed, **settings}
             )
             featurizers[folder] = fit(blank, plan)
             save(featurizers[folder], folder / "featurizer")
         paths = [shard for split in SPLITS for shard in shards(plan.corpus / split)]
-        parallel = Parallel(-1 if len(paths) > 8 else 1, return_as="generator")
-        jobs = (delayed(embed_shard)(plan.task, path, featurizers) for path in paths)
-        for _ in progress(parallel(jobs), "Embedding", len(paths)):
-            pass
+        jobs = [(plan.task, path.resolve(), featurizers) for path in paths]
+        list(run_jobs(embed_shard, jobs, "Embedding", params.scheduler))
 
 
 def fit(featurizer: Featurizer, plan: Plan) -> Featurizer:

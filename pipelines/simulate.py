@@ -4,8 +4,6 @@ import hashlib
 import shutil
 from pathlib import Path
 
-from joblib import Parallel, delayed
-
 from pipelines.stage import (
     CORPUS,
     CORPUS_MANIFEST,
@@ -18,9 +16,8 @@ from pipelines.stage import (
 from rcc.data.corpus_store import FORMAT_VERSION, shard_name, write_shard
 from rcc.errors import InputError
 from rcc.files import read_json, staged_folder, write_json
+from rcc.mlops.jobs import run_jobs
 from rcc.mlops.params import Params
-from rcc.plugins import load_plugins
-from rcc.progress import progress
 from rcc.simulate.mother import Mother
 
 
@@ -42,9 +39,8 @@ def main(params: Params) -> None:
     digest = hashlib.sha256(own["hash"].encode())
     with staged_folder(CORPUS) as folder:
         shutil.copytree(OWN, folder, dirs_exist_ok=True)
-        jobs = (delayed(draw_shard)(mother, params.seed, *shard, folder) for shard in shards)
-        parallel = Parallel(-1 if len(shards) > 8 else 1, return_as="generator")
-        for digests in progress(parallel(jobs), "Simulating", len(shards)):
+        jobs = [(mother, params.seed, *shard, folder.resolve()) for shard in shards]
+        for digests in run_jobs(draw_shard, jobs, "Simulating", params.scheduler):
             digest.update(digests)
         manifest = {
             "format_version": FORMAT_VERSION,
@@ -58,7 +54,6 @@ def main(params: Params) -> None:
 
 
 def draw_shard(mother: Mother, seed: int, split: str, numbers: range, folder: Path) -> bytes:
-    load_plugins()
     path = folder / split / shard_name(numbers.start // SHARD_PAIRS)
     return write_shard(mother.sample(numbers, seed, split), path)
 

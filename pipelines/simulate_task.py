@@ -3,17 +3,14 @@
 import hashlib
 from pathlib import Path
 
-from joblib import Parallel, delayed
-
 from pipelines.plan import plan_for
 from pipelines.stage import SHARD_ITEMS, run_stage
 from rcc import catalog
 from rcc.data.corpus_store import shard_name
 from rcc.errors import InputError
 from rcc.files import staged_folder, write_json
+from rcc.mlops.jobs import run_jobs
 from rcc.mlops.params import Params
-from rcc.plugins import load_plugins
-from rcc.progress import progress
 from rcc.settings import Settings
 
 
@@ -28,11 +25,8 @@ def main(params: Params, task: str) -> None:
         for start in range(0, size, SHARD_ITEMS)
     ]
     with staged_folder(plan.corpus) as folder:
-        jobs = (
-            delayed(draw_shard)(task, simulator, params.seed, *shard, folder) for shard in shards
-        )
-        parallel = Parallel(-1 if len(shards) > 8 else 1, return_as="generator")
-        digests = b"".join(progress(parallel(jobs), "Simulating", len(shards)))
+        jobs = [(task, simulator, params.seed, *shard, folder.resolve()) for shard in shards]
+        digests = b"".join(run_jobs(draw_shard, jobs, "Simulating", params.scheduler))
         manifest = {
             "format_version": 1,
             "corpus_hash": hashlib.sha256(digests).hexdigest(),
@@ -47,7 +41,6 @@ def main(params: Params, task: str) -> None:
 def draw_shard(
     name: str, simulator: Settings, seed: int, split: str, numbers: range, folder: Path
 ) -> bytes:
-    load_plugins()
     task = catalog.task(name)
     (folder / split).mkdir(exist_ok=True)
     path = folder / split / shard_name(numbers.start // SHARD_ITEMS)

@@ -1,6 +1,7 @@
 """Chooses a model's settings on the validation split."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pipelines.plan import Plan, plan_for
@@ -15,7 +16,7 @@ def main(params: Params, name: str) -> None:
     plan = plan_for(params, name)
     space: Space = {**plan.embed, **plan.train}
     searched = plan.tune.trials and any(isinstance(s, list | Range) for s in space.values())
-    best = search(plan, name, params.seed) if searched else starting_point(space)
+    best = search(plan, name, params.seed, params.scheduler) if searched else starting_point(space)
     tuned = {
         "embed": {key: best[key] for key in plan.embed},
         "train": {key: best[key] for key in plan.train},
@@ -23,14 +24,16 @@ def main(params: Params, name: str) -> None:
     write_json(RESULTS / name / "tuned.json", tuned)
 
 
-def search(plan: Plan, name: str, seed: int) -> dict[str, Any]:
+def search(plan: Plan, name: str, seed: int, scheduler: str | None) -> dict[str, Any]:
     from rcc.data.embedding_store import read_embedding
     from rcc.mlops.tracking import Tracker
     from rcc.mlops.tuning import Search
     from rcc.model.store import restore
 
+    root = Path.cwd()
+
     def read(settings: dict[str, Any]) -> tuple[Embedded, Embedded]:
-        folder = variant_folder(name, settings)
+        folder = root / variant_folder(name, settings)
         names = tuple(map(str, restore(folder / "featurizer").get_feature_names_out()))
         training = read_embedding(folder / "train", len(names), plan.tune.pairs)
         return replace(training, names=names), read_embedding(folder / "validation", len(names))
@@ -38,7 +41,7 @@ def search(plan: Plan, name: str, seed: int) -> dict[str, Any]:
     code = [read_json(FINGERPRINTS / f"{stage}-{name}.json") for stage in ("embed", "tune")]
     inputs = [code, repr(plan.embed), repr(plan.train), plan.tune.pairs]
     corpus_hash = read_json(plan.manifest)["corpus_hash"]
-    study = Search(plan.learner, plan.embed, plan.train, read, seed, corpus_hash)
+    study = Search(plan.learner, plan.embed, plan.train, read, seed, corpus_hash, scheduler)
     return study.run(Tracker(), plan.tune.trials, inputs)
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rcc.api import infer, infer_all, load
+    from rcc.api import arrow_of_time, discover, infer, infer_all, load
     from rcc.catalog import make_learner
     from rcc.errors import InputError, InputWarning
     from rcc.features.embedding import KernelMeanEmbedding
@@ -25,6 +25,8 @@ _MODULES = {
     "Pairs": "pairs",
     "Relation": "relations",
     "Verdict": "tasks.verdict",
+    "arrow_of_time": "api",
+    "discover": "api",
     "infer": "api",
     "infer_all": "api",
     "load": "api",
@@ -39,6 +41,8 @@ __all__ = [
     "Pairs",
     "Relation",
     "Verdict",
+    "arrow_of_time",
+    "discover",
     "infer",
     "infer_all",
     "load",

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rcc import catalog
 from rcc.errors import InputError
@@ -11,6 +11,10 @@ from rcc.model.store import BUNDLED, restore
 from rcc.pairs import Pairs
 from rcc.tasks.judge import judge
 from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict
+
+if TYPE_CHECKING:
+    from rcc.arrow.verdict import Arrow
+    from rcc.graphs.graph import Graph
 
 ModelSource = Learner | str | Path | None
 _BUNDLED_FOLDERS = {"pairs": "hybrid", "graph": "graph", "arrow": "arrow"}
@@ -52,6 +56,26 @@ def infer_all(
 ) -> list[Verdict]:
     """Judge each pair. A bad one gets the verdict `invalid`, and the rest are answered."""
     return judge(_resolve(model, "pairs"), Pairs(pairs, lenient=True), threshold)
+
+
+def discover(frame: Any, *, model: ModelSource = None, **options: Any) -> "Graph":
+    """Return an acyclic graph over a table's columns.
+
+    The options are `columns`, `categorical`, `knowledge`, `skeleton`, `target`, `threshold`,
+    `bootstrap` and `random_state`; `rcc.graphs.api.discover` describes them.
+    """
+    from rcc.graphs import api
+
+    return api.discover(frame, model=_resolve(model, "graph"), **options)
+
+
+def arrow_of_time(
+    series: Any, *, model: ModelSource = None, threshold: float = DEFAULT_THRESHOLD
+) -> "Arrow":
+    """Judge whether equally spaced values run forward in time. Mark each gap with NaN."""
+    from rcc.arrow import api
+
+    return api.arrow_of_time(series, model=_resolve(model, "arrow"), threshold=threshold)
 
 
 def _resolve(model: ModelSource, task: str) -> Any:

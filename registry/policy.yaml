@@ -11,16 +11,18 @@ pairs:
   # Measured on the test split of the challenger's own corpus. The score is accuracy; for graphs, F1.
   min_score: 0.55
   max_calibration_error: 0.15
+  min_family_accuracy: 0.5 # a family fails if it is significantly below this
 
   # Against the champion, by a paired bootstrap on the gate set. The challenger fails if it scores
   # significantly lower, or if the 95% interval allows a larger drop than this.
   max_drop: 0.04
 
-  # Drawn from a random stream of its own, which no stage of the pipeline uses.
+  # Drawn once, from a random stream that no stage of the pipeline uses, and then kept.
   gate_set:
     seed: 0
     items: 3000
     simulate: {simulator: wide}
+    own_pairs: null # a labelled collection of yours, kept apart from own.path in params.yaml
 
 graph:
   max_reference_error: 0.01

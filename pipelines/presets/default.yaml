@@ -28,3 +28,4 @@ arrow:
   tune: {trials: 3}
   train:
     n_estimators: [300, 150]
+    learning_rate: 0.06

@@ -96,5 +96,5 @@ def _only_variable(table: Table, timed: list[str]) -> str:
 
 def _skipped_lines(table: Table) -> Flags:
     """With one value a line, a missing one is a blank line, which a table leaves out."""
-    steps = np.diff(table._lines)
+    steps = np.diff(table.lines)
     return np.asarray(steps > (np.median(steps) if len(steps) else 1))

@@ -13,6 +13,8 @@ from rcc.errors import InputError, InputWarning
 
 COMMANDS = (
     "predict",
+    "graph",
+    "arrow",
     "evaluate",
     "train",
     "init",
@@ -22,6 +24,7 @@ COMMANDS = (
     "leaderboard",
     "promote",
     "rollback",
+    "verify",
     "serve",
     "ui",
 )

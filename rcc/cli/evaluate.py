@@ -1,16 +1,19 @@
-"""Score a model on a labelled collection of pairs."""
+"""Score a model on a labelled collection of pairs, or a table's graph on its known edges."""
 
 import argparse
 from pathlib import Path
 from typing import Any
 
-from rcc.cli import flags
+from rcc.cli import flags, graph
 from rcc.cli.output import print_json, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "path", metavar="PATH", help="a Tübingen, AN/LS or ChaLearn folder, a pairs file, a corpus"
+    )
+    parser.add_argument(
+        "--edges", metavar="FILE", help="score the graph of the table PATH against these edges"
     )
     flags.add_model(parser)
     flags.add_json(parser)
@@ -21,6 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    (graph.print_evaluation if options.edges else _evaluate_pairs)(options)
+
+
+def _evaluate_pairs(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.data.collections import read_labelled
     from rcc.evaluation.report import baseline_outcomes, predict_outcomes, report

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.mlops.promotion import history
+    from rcc.mlops.history import history
     from rcc.mlops.registry import Registry
 
     registry = Registry.open()

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rcc.cli import flags
@@ -25,26 +26,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--json", action="store_true", help="print only JSON")
     form.add_argument("--csv", action="store_true", help="print only CSV")
     form.add_argument("--submission", action="store_true", help="print only a ChaLearn submission")
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="judge a corpus on this Dask cluster"
+    )
     flags.add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.data.selection import select_pairs
     from rcc.data.writing import write_csv, write_submission
 
-    selection = select_pairs(
-        options.path, flags.read_options(options), options.columns, options.target
-    )
-
-    from rcc.api import load
-    from rcc.tasks.judge import judge, ranked
-
-    model = load(options.model, task="pairs")
-    verdicts = [v for batch in selection.batches for v in judge(model, batch, options.threshold)]
-    if selection.from_table:
-        verdicts = ranked(verdicts)
-        if len(verdicts) == 1 and verdicts[0].verdict == "invalid":
-            raise InputError(f"{options.path}: {verdicts[0].reason}")
+    verdicts, from_table = _judge(options)
     if options.json:
         print_json([verdict.to_dict() for verdict in verdicts])
     elif options.csv:
@@ -54,7 +45,36 @@ def run(options: argparse.Namespace) -> None:
     elif len(verdicts) == 1:
         print(printable(str(verdicts[0])))
     else:
-        _print_overview(verdicts, with_ids=not selection.from_table)
+        _print_overview(verdicts, with_ids=not from_table)
+
+
+def _judge(options: argparse.Namespace) -> tuple[list["Verdict"], bool]:
+    """Return the verdicts, and whether they are on the columns of a table."""
+    from rcc.api import load
+    from rcc.data.corpus_store import is_corpus
+    from rcc.data.selection import select_pairs
+    from rcc.tasks.judge import judge, ranked
+
+    model = load(options.model, task="pairs")
+    if is_corpus(options.path) and not (options.columns or options.target):
+        from rcc.mlops.batch import judge_corpus
+
+        return list(
+            judge_corpus(model, Path(options.path), options.threshold, options.scheduler)
+        ), False
+    if options.scheduler:
+        raise InputError(
+            "--scheduler works on a corpus of Parquet shards, which workers can share."
+        )
+    selection = select_pairs(
+        options.path, flags.read_options(options), options.columns, options.target
+    )
+    verdicts = [v for batch in selection.batches for v in judge(model, batch, options.threshold)]
+    if not selection.from_table:
+        return verdicts, False
+    if len(verdicts) == 1 and verdicts[0].verdict == "invalid":
+        raise InputError(f"{options.path}: {verdicts[0].reason}")
+    return ranked(verdicts), True
 
 
 def _print_overview(verdicts: list["Verdict"], with_ids: bool) -> None:

@@ -1,21 +1,20 @@
-"""Train a model on your own labelled pairs, alone or mixed with simulated ones."""
+"""Train a model on your own labelled pairs or forward series, alone or with simulated ones."""
 
 import argparse
 from pathlib import Path
 
 from rcc import catalog
-from rcc.cli import flags
+from rcc.cli import arrow, flags
 from rcc.cli.evaluate import print_figures
 from rcc.cli.output import print_json
+from rcc.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="a labelled collection")
+    parser.add_argument("path", metavar="PATH", help="a labelled collection, or a folder of series")
+    learners = [name for name, recipe in catalog.LEARNERS.items() if recipe.task != "graph"]
     parser.add_argument(
-        "--learner",
-        default="hybrid",
-        metavar="NAME",
-        help=f"{', '.join(catalog.LEARNERS)} (default: hybrid)",
+        "--learner", metavar="NAME", help=f"{', '.join(learners)} (default: hybrid, or arrow)"
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model's folder")
     parser.add_argument(
@@ -41,15 +40,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     flags.add_json(parser)
+    arrow.add_series_flags(parser)
     flags.add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    from rcc.arrow.reading import is_series_folder
+
+    options.learner = options.learner or ("arrow" if is_series_folder(options.path) else "hybrid")
+    task = catalog.recipe(options.learner).task
+    if task == "graph":
+        raise InputError(
+            "Graph models train in a workspace: list graph under tasks in params.yaml."
+        )
+    (arrow.train if task == "arrow" else _train_on_pairs)(options)
+
+
+def _train_on_pairs(options: argparse.Namespace) -> None:
     from rcc.data.own_pairs import read_own_pairs
     from rcc.mlops.training import train_on_own
     from rcc.model.store import check_replaceable, save
 
-    catalog.recipe(options.learner)
     check_replaceable(options.out)
     own = read_own_pairs(options.path, options.weight, flags.read_options(options))
     model, outcome = train_on_own(

@@ -51,7 +51,7 @@ class Table:
         self.source = source
         self._written_names = list(written_names)
         self._cells = cells
-        self._lines = lines
+        self.lines = lines
         self._spelling = spelling
         self._positions = {name: position for position, name in enumerate(self.names)}
         self._categorical = [self.names[self._position(name)] for name in categorical]
@@ -132,7 +132,7 @@ class Table:
             def cells(position: int) -> Any:
                 return whole[position].take(rows)
 
-            return Table(kept, cells, self._lines[rows], self.source, self._spelling, categorical)
+            return Table(kept, cells, self.lines[rows], self.source, self._spelling, categorical)
 
         return [part(rows) for rows in groups]
 
@@ -148,7 +148,7 @@ class Table:
                     name,
                     self._spelling,
                     categorical=categorical,
-                    locate=lambda row: f"line {self._lines[row]:,}",
+                    locate=lambda row: f"line {self.lines[row]:,}",
                 )
             self._parsed[position] = column
         return self._parsed[position]

@@ -1,9 +1,12 @@
 """Pairs as a `Task`."""
 
+from pathlib import Path
+
 import numpy as np
 
 from rcc.arrays import Floats
 from rcc.corpus import Corpus
+from rcc.data.corpus_store import read_corpus, write_shard
 from rcc.evaluation.report import predict_outcomes
 from rcc.learners.learner import Learner
 from rcc.pairs import Pairs
@@ -24,6 +27,12 @@ class PairsTask(Task):
 
     def sample(self, simulator: Mother, numbers: range, seed: int, split: str) -> Corpus:
         return simulator.sample(numbers, seed, split)
+
+    def write_shard(self, corpus: Corpus, path: Path) -> bytes:
+        return write_shard(corpus, path)
+
+    def read(self, path: Path) -> Corpus:
+        return read_corpus(path)
 
     def hits(self, model: Learner, corpus: Corpus) -> Floats:
         return predict_outcomes(model, corpus).causal.hits

@@ -45,9 +45,10 @@ def report(corpus: Corpus, outcomes: Outcomes, baselines: dict[str, Outcomes]) -
     }
     families = np.unique(corpus.families[outcomes.signs != 0])
     if len(families) > 1:
+        parts = {str(family): outcomes[corpus.families == family].causal for family in families}
+        parts = {family: part for family, part in parts.items() if len(part.labels)}
         figures["accuracy_by_family"] = {
-            str(family): float(np.average(part.hits, weights=part.weights))
-            for family in families
-            if len((part := outcomes[corpus.families == family].causal).labels)
+            f: float(np.average(p.hits, weights=p.weights)) for f, p in parts.items()
         }
+        figures["pairs_by_family"] = {family: len(part.labels) for family, part in parts.items()}
     return figures

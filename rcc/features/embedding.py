@@ -72,6 +72,12 @@ class KernelMeanEmbedding(Featurizer):
         )
         return self
 
+    def draw(self) -> tuple[Floats, Floats]:
+        """Return `frequencies_` and `phases_` again, from the seed and `gamma_`."""
+        return draw_features(
+            self.n_features, self.gamma_, self.random_state, len(self.frequencies_)
+        )
+
     def transform(self, X: Any) -> Matrix:
         """Return the features, of shape (pairs, 3 * n_features)."""
         features = self._cosine_means()(self._samples(X), standardise=True)

@@ -51,12 +51,17 @@ class HybridFeatures(Featurizer):
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.n_features < 1 or self.max_rows < 30:
             raise InputError("n_features must be at least 1, and max_rows at least 30.")
-        rng = np.random.default_rng(self.random_state)
-        scales = np.resize([0.7, 1.4], self.n_features)
-        self.frequencies_ = rng.standard_normal((2, self.n_features)) * scales
-        self.phases_ = rng.uniform(0, 2 * np.pi, self.n_features)
+        self.frequencies_, self.phases_ = self.draw()
         vars(self).pop("_cosine_means", None)
         return self
+
+    def draw(self) -> tuple[Floats, Floats]:
+        """Return the frequencies and the phases that the seed stands for."""
+        rng = np.random.default_rng(self.random_state)
+        scales = np.resize([0.7, 1.4], self.n_features)
+        return rng.standard_normal((2, self.n_features)) * scales, rng.uniform(
+            0, 2 * np.pi, self.n_features
+        )
 
     def transform(self, X: Any) -> Matrix:
         return self.transform_both(X)[0]

@@ -3,21 +3,23 @@
 import json
 import subprocess
 import sys
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from mlflow.entities.model_registry import ModelVersion
-from pydantic import Field, NonNegativeInt, PositiveInt
+from scipy.stats import binom
 
 from rcc import catalog
+from rcc.arrays import Floats, Texts
 from rcc.errors import InputError
 from rcc.evaluation.metrics import bootstrap_interval
+from rcc.evaluation.report import predict_outcomes
+from rcc.mlops.gate_set import GateSet
 from rcc.mlops.params import read_yaml
 from rcc.mlops.registry import Registry
+from rcc.mlops.verification import Gate, check_files
 from rcc.mlops.workspace import POLICY
 from rcc.settings import Settings
-from rcc.task import Task
 
 _PROBE_SECONDS = 600
 _PROBED = {
@@ -28,12 +30,6 @@ _PROBED = {
 }
 
 
-class GateSet(Settings):
-    seed: NonNegativeInt
-    items: PositiveInt
-    simulate: dict[str, Any] = Field(default_factory=dict)
-
-
 class Limits(Settings):
     max_reference_error: float
     max_swap_error: float
@@ -41,6 +37,7 @@ class Limits(Settings):
     max_milliseconds: float
     min_score: float
     max_calibration_error: float
+    min_family_accuracy: float = 0
     max_drop: float
     gate_set: GateSet
 
@@ -52,21 +49,16 @@ class Policy(Settings):
     arrow: Limits
 
 
-@dataclass(frozen=True)
-class Gate:
-    name: str
-    passed: bool
-    detail: str
-
-
 def run_gates(
     registry: Registry, task_name: str, challenger: ModelVersion, champion: ModelVersion | None
 ) -> list[Gate]:
-    """The first gate says whether the challenger loads."""
+    """Stop at a failure of the first two gates, which say whether the challenger can be used."""
     policy = Policy.parse(read_yaml(registry.tracker.root / POLICY), str(POLICY))
     task, limits = catalog.task(task_name), getattr(policy, task_name)
-    gates = _probe(registry, challenger, limits)
-    if not gates[0].passed:
+    gates = [check_files(registry, challenger)]
+    if gates[0].passed:
+        gates += _probe(registry, challenger, limits)
+    if not is_usable(gates):
         return gates
     figures = registry.metrics(challenger)
     gates.append(
@@ -74,9 +66,14 @@ def run_gates(
     )
     error = figures.get("test.calibration_error")
     gates.append(_at_most("test calibration error", error, limits.max_calibration_error))
+    gates += _family_floor(figures, limits.min_family_accuracy)
     if champion is not None:
-        gates.append(_no_worse(registry, task, challenger, champion, limits))
+        gates += _compare(registry, task_name, challenger, champion, limits)
     return gates
+
+
+def is_usable(gates: list[Gate]) -> bool:
+    return all(gate.passed for gate in gates[:2])
 
 
 def _probe(registry: Registry, version: ModelVersion, limits: Limits) -> list[Gate]:
@@ -97,25 +94,63 @@ def _probe(registry: Registry, version: ModelVersion, limits: Limits) -> list[Ga
     return [Gate(name, True, "yes"), *measured]
 
 
-def _no_worse(
-    registry: Registry, task: Task, challenger: ModelVersion, champion: ModelVersion, limits: Limits
-) -> Gate:
-    name, gate_set = "no worse than the champion", limits.gate_set
-    simulator = task.simulator.parse(gate_set.simulate, f"{POLICY}: gate_set.simulate")
-    corpus = task.sample(simulator, range(gate_set.items), gate_set.seed, "gate")
-    try:
-        new, old = (
-            task.hits(registry.load(f"models:/{v.name}/{v.version}"), corpus)
-            for v in (challenger, champion)
-        )
-    except InputError as error:
-        return Gate(name, False, f"cannot be compared: {error}")
-    low, high = bootstrap_interval(new - old, np.ones(len(new)), np.arange(len(new)).astype(str))
+def _family_floor(figures: dict[str, float], floor: float) -> list[Gate]:
+    """A family fails only if it is below the floor by more than its few pairs explain."""
+    prefix = "test.accuracy_by_family."
+    families = {
+        key.removeprefix(prefix): value for key, value in figures.items() if key.startswith(prefix)
+    }
+    if not families:
+        return []
+    sizes = {family: figures[f"test.pairs_by_family.{family}"] for family in families}
+    odds = {
+        family: binom.cdf(families[family] * size + 0.5, size, floor)
+        for family, size in sizes.items()
+    }
+    worst = min(odds, key=odds.__getitem__)
     detail = (
-        f"{task.metric} {new.mean():.3f} against {old.mean():.3f} on {len(new):,} items; "
-        f"difference {low:+.3f} to {high:+.3f} (95%)"
+        f"weakest is {worst}: {families[worst]:.2f} on {sizes[worst]:.0f} pairs (floor {floor:g})"
     )
-    return Gate(name, high >= 0 and low >= -limits.max_drop, detail)
+    return [Gate("each family's accuracy", bool(odds[worst] > 0.05 / len(odds)), detail)]
+
+
+def _compare(
+    registry: Registry,
+    task_name: str,
+    challenger: ModelVersion,
+    champion: ModelVersion,
+    limits: Limits,
+) -> list[Gate]:
+    name, task = "no worse than the champion", catalog.task(task_name)
+    try:
+        models = [registry.load(f"models:/{v.name}/{v.version}") for v in (challenger, champion)]
+    except InputError as error:
+        return [Gate(name, False, f"cannot be compared: {error}")]
+    frozen = limits.gate_set.frozen(registry.tracker, task_name)
+    new, old = (task.hits(model, frozen) for model in models)
+    gates = [
+        _paired(name, new, old, np.ones(len(new)), np.arange(len(new)).astype(str), limits.max_drop)
+    ]
+    if task_name == "pairs" and (own := limits.gate_set.own(registry.tracker.root)):
+        mine, theirs = (predict_outcomes(model, own).causal for model in models)
+        # A few pairs can show that a model is worse, but never that it is nearly as good.
+        gates.append(
+            _paired(
+                "no worse on your own pairs", mine.hits, theirs.hits, mine.weights, mine.groups, 1
+            )
+        )
+    return gates
+
+
+def _paired(
+    name: str, new: Floats, old: Floats, weights: Floats, groups: Texts, max_drop: float
+) -> Gate:
+    low, high = bootstrap_interval(new - old, weights, groups)
+    detail = (
+        f"{np.average(new, weights=weights):.3f} against {np.average(old, weights=weights):.3f} "
+        f"on {len(new):,} items; difference {low:+.3f} to {high:+.3f} (95%)"
+    )
+    return Gate(name, high >= 0 and low >= -max_drop, detail)
 
 
 def _at_most(name: str, value: float | None, limit: float) -> Gate:

@@ -73,6 +73,7 @@ class Params(Settings):
     format_version: Literal[1]
     seed: int = Field(ge=0, lt=2**31)
     learners: list[str] = Field(min_length=1)
+    scheduler: str | None = None
     plugins: list[str] = Field(default_factory=list)
     transduce: Transduce = Transduce()
     simulate: Simulate

@@ -1,17 +1,13 @@
-"""Moves the champion alias, and keeps the record of every move."""
+"""Moves the champion alias."""
 
-import getpass
-import json
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
-from typing import Any
 
 from rcc.catalog import TASKS
 from rcc.errors import InputError
-from rcc.mlops.gates import Gate, run_gates
+from rcc.mlops.gates import is_usable, run_gates
+from rcc.mlops.history import history, move_champion
 from rcc.mlops.registry import CHALLENGER, CHAMPION, Registry
-
-_HISTORY = "history."
+from rcc.mlops.verification import Gate, check_files
 
 
 @dataclass(frozen=True)
@@ -47,8 +43,8 @@ def promote(
         return Decision("unchanged", number, previous, f"Version {number} is already the champion.")
     gates = run_gates(registry, task, challenger, champion)
     failed = [gate.name for gate in gates if not gate.passed]
-    # No reason is good enough to serve a model that does not load.
-    if failed and not (force and gates[0].passed):
+    # No reason is good enough to serve a model that is damaged or does not load.
+    if failed and not (force and is_usable(gates)):
         return Decision(
             "refused", number, previous, f"Version {number} fails: {'; '.join(failed)}.", gates
         )
@@ -78,40 +74,8 @@ def rollback(registry: Registry, reason: str | None = None, task: str = "pairs")
         earlier = [*earlier, event["previous"]] if event["action"] == "promote" else earlier[:-1]
     if not earlier or (number := earlier[-1]) is None:
         raise InputError(f"There was no champion before version {current}.")
-    registry.load(f"models:/{name}/{number}")
+    if not (files := check_files(registry, registry.resolve(f"models:/{name}/{number}"))).passed:
+        return Decision("refused", number, current, f"Version {number} is damaged.", [files])
     if not move_champion(registry, name, current, number, {"action": "rollback", "reason": reason}):
         return Decision("refused", number, current, "The champion has just changed. Try again.")
     return Decision("rolled back", number, current, f"Version {number} is the champion again.")
-
-
-def move_champion(
-    registry: Registry, name: str, expected: int | None, version: int, event: dict[str, Any]
-) -> bool:
-    """Move the alias only if it still names `expected`. MLflow has no compare-and-swap."""
-    with registry.tracker.lock("promotion"):
-        champion = registry.aliased(CHAMPION, name)
-        if (int(champion.version) if champion else None) != expected:
-            return False
-        record = event | {
-            "version": version,
-            "previous": expected,
-            "who": getpass.getuser(),
-            "when": datetime.now(UTC).isoformat(timespec="seconds"),
-        }
-        key = f"{_HISTORY}{len(history(registry, name)) + 1:06d}"
-        registry.client.set_registered_model_tag(name, key, json.dumps(record))
-        registry.client.set_registered_model_alias(name, CHAMPION, str(version))
-    return True
-
-
-def history(registry: Registry, name: str) -> list[dict[str, Any]]:
-    """Return every move of the champion alias, oldest first."""
-    if not (found := registry.client.search_registered_models(f"name = '{name}'")):
-        return []
-    events = [
-        json.loads(text) for key, text in sorted(found[0].tags.items()) if key.startswith(_HISTORY)
-    ]
-    # The record is written first, so a kill can leave one whose move never happened.
-    if events and str(events[-1]["previous"]) == str(found[0].aliases.get(CHAMPION)):
-        events.pop()
-    return events

@@ -15,8 +15,10 @@ from mlflow.entities.model_registry import ModelVersion
 from rcc import catalog
 from rcc.files import hash_value, read_json, write_json
 from rcc.learners.learner import Learner
+from rcc.mlops.params import read_yaml
 from rcc.mlops.registry import Registry
 from rcc.mlops.tracking import git_tags, numbers
+from rcc.mlops.verification import FILES_TAG, check_files, files_hash
 from rcc.mlops.wheel import pack_library, pinned_requirements
 from rcc.model.store import read_manifest, restore
 from rcc.plugins import named_plugins
@@ -46,7 +48,8 @@ def register(registry: Registry, candidate: Candidate) -> ModelVersion:
     figures = read_json(candidate.results / "metrics.json")
     with registry.tracker.lock("registration"):
         known = (v for v in registry.versions(name) if v.tags.get("checksum") == checksum)
-        version = next(known, None) or _add_version(registry, name, candidate, checksum)
+        intact = (v for v in known if check_files(registry, v).passed)
+        version = next(intact, None) or _add_version(registry, name, candidate, checksum)
         if version.tags.get("metrics_hash") != hash_value(figures):
             _log_results(registry, version, candidate.results, figures)
     return version
@@ -61,7 +64,7 @@ def _add_version(
     tags |= {"learner": model.name, "checksum": checksum}
     registry.tracker.close_killed_runs("checksum", checksum)
     title = model.name + " (transductive)" * model.info_["transductive"]
-    with registry.tracker.run(title, tags) as run:
+    with registry.tracker.run(title, tags | _dvc_hashes(candidate)) as run:
         settings = {key: value for key, value in model.info_.items() if key != "name"}
         registry.tracker.log(run, {"learner": model.name, **settings}, {})
         for loss, curve in _learning_curves(model).items():
@@ -78,7 +81,11 @@ def _add_version(
         name,
         logged.model_uri,
         run,
-        tags | {"git_commit": git_tags()["git_commit"]},
+        tags
+        | {
+            "git_commit": git_tags()["git_commit"],
+            FILES_TAG: files_hash(registry.download(logged.artifact_path)),
+        },
         description=f"The {title} learner, with feature seed {facts['feature_seed']}.",
         model_id=logged.model_id,
     )
@@ -105,6 +112,16 @@ def _log_model(registry: Registry, run: str, model: Learner, candidate: Candidat
                 f"code/{wheel.name}",
             ],
         )
+
+
+def _dvc_hashes(candidate: Candidate) -> dict[str, str]:
+    """Return the hashes of the model, and of the corpora and embeddings behind it."""
+    locks = [read_yaml(path) for path in candidate.lineage if path.name == "dvc.lock"]
+    outputs = [
+        out for lock in locks for stage in lock["stages"].values() for out in stage.get("outs", [])
+    ]
+    names = ("corpus", "own", candidate.model.name)
+    return {f"dvc.{out['path']}": out["md5"] for out in outputs if Path(out["path"]).name in names}
 
 
 def _plugin_files() -> list[str]:

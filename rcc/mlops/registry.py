@@ -1,6 +1,7 @@
 """Versions and aliases of the registered model."""
 
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from rcc.errors import InputError
+from rcc.files import hash_value
 from rcc.learners.learner import Learner
 from rcc.mlops.params import load_workspace_plugins
 from rcc.mlops.tracking import Tracker
@@ -24,6 +26,8 @@ class Registry:
     def __init__(self, tracker: Tracker) -> None:
         self.tracker = tracker
         self.client = tracker.client
+        self._downloads = tempfile.TemporaryDirectory()
+        self._fetched: dict[str, Path] = {}
 
     @classmethod
     def open(cls, root: Path | None = None) -> "Registry":
@@ -61,13 +65,29 @@ class Registry:
 
     def files(self, version: ModelVersion) -> Path:
         """Return the folder of a version's MLflow model."""
-        location = self.client.get_model_version_download_uri(version.name, version.version)
-        try:
-            return Path(download_artifacts(location, tracking_uri=self.tracker.uri))
-        except (MlflowException, OSError) as error:
-            raise InputError(
-                f"The files of version {version.version} cannot be read: {error}"
-            ) from None
+        return self.download(
+            self.client.get_model_version_download_uri(version.name, version.version)
+        )
+
+    def download(self, location: str) -> Path:
+        """Local files are used in place; remote ones are fetched once for this object."""
+        target = (
+            None
+            if location.startswith("file:")
+            else Path(self._downloads.name, hash_value(location))
+        )
+        if location not in self._fetched or target is None:
+            try:
+                self._fetched[location] = Path(
+                    download_artifacts(
+                        location,
+                        dst_path=str(target) if target else None,
+                        tracking_uri=self.tracker.uri,
+                    )
+                )
+            except (MlflowException, OSError) as error:
+                raise InputError(f"The files at {location} cannot be read: {error}") from None
+        return self._fetched[location]
 
     def load(self, uri: str) -> Learner:
         version = self.resolve(uri)

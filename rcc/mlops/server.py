@@ -1,86 +1,58 @@
-"""An HTTP server that speaks MLflow's scoring protocol."""
+"""Runs the scoring server."""
 
 import socket
 import sys
+import threading
+from dataclasses import dataclass
 from typing import Any
 
 import uvicorn
-from pydantic import BaseModel, Field, ValidationError
-from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
 
 from rcc import catalog
 from rcc.evaluation.pairs_task import PairsTask
 from rcc.learners.learner import Learner
-from rcc.task import Task
-
-MAX_BODY_BYTES = 64 * 2**20
-MAX_INPUTS = 1000
-
-
-class _Body(BaseModel):
-    inputs: list[dict[str, Any]] = Field(max_length=MAX_INPUTS)
+from rcc.mlops.http import Guards, create_app
+from rcc.mlops.monitoring import Monitor
+from rcc.task import Record, Task
 
 
-def serve(model: Learner, host: str, port: int, threshold: float) -> None:
-    # Compile the kernels now, so that /ping means ready.
-    task = PairsTask(threshold) if model.task == "pairs" else catalog.task(model.task)
-    task.answer(model, task.reference_inputs())
+@dataclass
+class _Fixed:
+    model: Learner
+    failures: int = 0
+
+
+def serve(source: Learner | str, host: str, port: int, threshold: float, guards: Guards) -> None:
+    """Serve a model, or follow a `models:/` address."""
+
+    def task_of(model: Learner) -> Task:
+        return PairsTask(threshold) if model.task == "pairs" else catalog.task(model.task)
+
+    def warm(model: Learner) -> None:
+        # This compiles the kernels, so that /ping means ready.
+        task_of(model).answer(model, task_of(model).reference_inputs())
+
+    def answer(inputs: list[Record]) -> list[Record]:
+        model = current.model
+        return task_of(model).answer(model, inputs)
+
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with socket.create_server((host, port), family=family, backlog=1024) as listener:
-        address = f"http://{host}:{listener.getsockname()[1]}"
-        print(
-            f"Serving {model.info_['name']} at {address}/invocations", file=sys.stderr, flush=True
-        )
-        config = uvicorn.Config(create_app(model, task), log_level="warning")
-        uvicorn.Server(config).run([listener])
+    with socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+        current: Any
+        if isinstance(source, str):
+            from rcc.mlops.follower import Follower
+            from rcc.mlops.registry import Registry
 
-
-def create_app(model: Learner, task: Task) -> Starlette:
-    def answer(body: bytes) -> Response:
-        return JSONResponse({"predictions": task.answer(model, _parse(body).inputs)})
-
-    async def invocations(request: Request) -> Response:
-        return await run_in_threadpool(answer, await _read_body(request))
-
-    async def ping(request: Request) -> Response:
-        return Response("\n")
-
-    routes = [
-        Route("/invocations", invocations, methods=["POST"]),
-        Route("/ping", ping),
-        Route("/health", ping),
-    ]
-    return Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
-
-
-async def _read_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"The body is over the limit of {MAX_BODY_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise too_large
-    return bytes(body)
-
-
-def _parse(body: bytes) -> _Body:
-    try:
-        return _Body.model_validate_json(body)
-    except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
-        place = ".".join(map(str, fault["loc"])) or "body"
-        raise HTTPException(
-            413 if fault["type"] == "too_long" else 400,
-            f'{place}: {fault["msg"]}. Send {{"inputs": [{{...}}, ...]}}.',
-        ) from None
-
-
-def _refuse(request: Request, error: Any) -> Response:
-    return JSONResponse({"error_code": "BAD_REQUEST", "message": error.detail}, error.status_code)
+            current = Follower(Registry.open(), source, warm)
+            threading.Thread(target=current.follow, args=[threading.Event()], daemon=True).start()
+        else:
+            warm(source)
+            current = _Fixed(source)
+        monitor = Monitor(lambda: current.model.info_["name"], lambda: current.failures)
+        address = f"http://{host}:{listener.getsockname()[1]}/invocations"
+        print(f"Serving {current.model.info_['name']} at {address}", file=sys.stderr, flush=True)
+        uvicorn.Server(
+            uvicorn.Config(create_app(answer, guards, monitor), log_level="warning")
+        ).run([listener])

@@ -1,5 +1,6 @@
 """An Optuna study that, killed and resumed, ends as it would have without the kill."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,18 @@ _RANDOM_TRIALS = 4
 def open_study(folder: Path, name: str) -> optuna.Study:
     """Open a study that minimises. Its name should hash all that its trials depend on."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    folder.mkdir(parents=True, exist_ok=True)
-    journal = str(folder / f"{name}.log")
-    lock = JournalFileOpenLock(journal, grace_period=5)
+    storage: str | JournalStorage = os.environ.get("RCC_OPTUNA_STORAGE", "")
+    if not storage:
+        folder.mkdir(parents=True, exist_ok=True)
+        journal = folder / f"{name}.log"
+        if journal.exists():
+            # A kill or a full disk can cut off the last entry.
+            os.truncate(journal, journal.read_bytes().rfind(b"\n") + 1)
+        storage = JournalStorage(
+            JournalFileBackend(str(journal), JournalFileOpenLock(str(journal), grace_period=5))
+        )
     return optuna.create_study(
-        storage=JournalStorage(JournalFileBackend(journal, lock)),
+        storage=storage,
         study_name=name,
         pruner=optuna.pruners.MedianPruner(n_startup_trials=2),
         load_if_exists=True,
@@ -40,15 +48,22 @@ def best_trial(study: optuna.Study, trials: int) -> optuna.trial.FrozenTrial:
 
 
 def remaining_trials(
-    study: optuna.Study, trials: int, seed: int, first: Mapping[str, Any]
+    study: optuna.Study, trials: int, seed: int, first: Mapping[str, Any], worker: str = ""
 ) -> Iterator[tuple[int, optuna.Trial]]:
     """Yield numbered trials for the caller to run and `tell`. The very first one tries `first`."""
     for killed in study.get_trials(states=(TrialState.RUNNING,)):
-        study.tell(killed.number, state=TrialState.FAIL)
-    for number in progress(range(len(finished_trials(study)), trials), "Trials"):
-        # Seeding by the count of finished trials makes a resumed study ask the same questions.
+        # In a shared study, other workers' running trials are alive.
+        if killed.user_attrs.get("worker", worker) == worker:
+            study.tell(killed.number, state=TrialState.FAIL)
+    for _ in progress(range(len(finished_trials(study)), trials), "Trials"):
+        if (finished := len(finished_trials(study))) >= trials:
+            return
+        # Seeding by the count of trials makes a resumed study ask the same questions.
+        number = finished + len(study.get_trials(states=(TrialState.RUNNING,)))
         trial_seed = int(np.random.default_rng([seed, number]).integers(2**31))
         study.sampler = optuna.samplers.TPESampler(seed=trial_seed, n_startup_trials=_RANDOM_TRIALS)
         if number == 0 and not study.get_trials(states=(TrialState.WAITING,)):
             study.enqueue_trial(dict(first))
-        yield number, study.ask()
+        trial = study.ask()
+        trial.set_user_attr("worker", worker)
+        yield number, trial

@@ -2,18 +2,24 @@
 
 import getpass
 import shutil
+import socket
 import sqlite3
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
+import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
 from mlflow.utils.time import get_current_time_millis
 
+from rcc.errors import InputError
+from rcc.files import hash_value
 from rcc.mlops.workspace import DATABASE, STORE, find_root, local_uri, tracking_uri
 
 EXPERIMENT = "rcc"
@@ -29,13 +35,22 @@ class Tracker:
     def __init__(self, root: Path | None = None) -> None:
         self.root = root or find_root()
         self.uri = tracking_uri(self.root)
+        self.identity = hash_value([socket.gethostname(), str(self.root)])[:12]
         self._artifacts = self.root / STORE / "artifacts"
-        if self.uri == local_uri(self.root) and not (self.root / DATABASE).exists():
-            with self.lock("creation"):
-                MlflowClient(self.uri, self.uri).search_experiments()
-        self.client = MlflowClient(self.uri, self.uri)
         if self.uri == local_uri(self.root):
+            self._create_database()
+            self.client = MlflowClient(self.uri, self.uri)
             self._follow_move()
+            return
+        try:
+            self.client = MlflowClient(self.uri, self.uri)
+            self.client.get_experiment_by_name(EXPERIMENT)
+        except MlflowException as error:
+            raise InputError(
+                f"The store at MLFLOW_TRACKING_URI cannot be used ({error.error_code})."
+            ) from None
+        # MLflow reaches a server's artifacts only through its global address.
+        mlflow.set_tracking_uri(self.uri)
 
     def lock(self, purpose: str) -> FileLock:
         (self.root / STORE).mkdir(parents=True, exist_ok=True)
@@ -53,7 +68,12 @@ class Tracker:
     @contextmanager
     def run(self, name: str, tags: Mapping[str, str]) -> Iterator[str]:
         """Yield a new run's id, and close the run with the block's outcome."""
-        origin = {"mlflow.user": getpass.getuser(), "mlflow.source.name": "dvc repro", **git_tags()}
+        origin = {
+            "mlflow.user": getpass.getuser(),
+            "mlflow.source.name": "dvc repro",
+            "workspace": self.identity,
+            **git_tags(),
+        }
         run = self.client.create_run(self.experiment_id(), tags=origin | dict(tags), run_name=name)
         status = "FAILED"
         try:
@@ -63,7 +83,8 @@ class Tracker:
             self.client.set_terminated(run.info.run_id, status)
 
     def close_killed_runs(self, tag: str, value: str) -> None:
-        query = f"tags.`{tag}` = '{value}' and attributes.status = 'RUNNING'"
+        mine = f"tags.`{tag}` = '{value}' and tags.workspace = '{self.identity}'"
+        query = f"{mine} and attributes.status = 'RUNNING'"
         for run in self.client.search_runs([self.experiment_id()], query):
             self.client.set_terminated(run.info.run_id, "KILLED")
 
@@ -75,6 +96,17 @@ class Tracker:
             params=[Param(key, str(value)) for key, value in flatten(params).items()],
             metrics=[Metric(key, value, now, 0) for key, value in numbers(metrics).items()],
         )
+
+    def _create_database(self) -> None:
+        """Build it aside, since one cut off half way through its migrations can never be opened."""
+        if (database := self.root / DATABASE).exists():
+            return
+        with self.lock("creation"):
+            if not database.exists():
+                partial = self.root / STORE / f"{uuid4().hex}.partial"
+                uri = f"sqlite:///{partial}"
+                MlflowClient(uri, uri).search_experiments()
+                partial.rename(database)
 
     def _follow_move(self) -> None:
         """MLflow stores absolute paths: point a moved or copied workspace at its own files."""

@@ -16,6 +16,7 @@ from rcc.evaluation.outcomes import Outcomes
 from rcc.evaluation.plots import draw
 from rcc.files import hash_value
 from rcc.learners.calibration import Calibration
+from rcc.mlops.jobs import run_jobs
 from rcc.mlops.space import Grid, Space, starting_point, suggest
 from rcc.mlops.study import best_trial, finished_trials, open_study, remaining_trials
 from rcc.mlops.tracking import Tracker
@@ -36,6 +37,7 @@ class Search:
     read: Callable[[dict[str, Any]], tuple[Embedded, Embedded]]
     seed: int
     corpus_hash: str
+    scheduler: str | None = None
 
     def run(self, tracker: Tracker, trials: int, inputs: Any) -> dict[str, Any]:
         """Return the best settings. A study resumes as long as `inputs` stay the same."""
@@ -61,20 +63,18 @@ class Search:
         self, study: optuna.Study, trials: int, tracker: Tracker, tags: dict[str, str]
     ) -> None:
         for number, trial in remaining_trials(
-            study, trials, self.seed, starting_point(self._joint_space)
+            study, trials, self.seed, starting_point(self._joint_space), tracker.identity
         ):
             settings = suggest(trial, self._joint_space)
-            training, validation = self.read({key: settings[key] for key in self.grid})
             title = f"{self.learner} trial {number + 1}"
             with tracker.run(title, tags) as run:
-                tryout = training[: max(20, int(len(training) * _TRYOUT_SHARE))]
-                outcomes = self._validate(settings, tryout, validation)
+                outcomes, examples = self._attempt(settings, _TRYOUT_SHARE)
                 trial.report(outcomes.log_loss(), step=0)
                 pruned = trial.should_prune()
                 if not pruned:
-                    outcomes = self._validate(settings, training, validation)
+                    outcomes, examples = self._attempt(settings, 1)
                 figures = outcomes.summary() | {"log_loss": outcomes.log_loss()}
-                used = {"training_pairs": len(tryout if pruned else training), "pruned": pruned}
+                used = {"training_pairs": examples, "pruned": pruned}
                 tracker.log(run, self._logged(settings) | used, {"validation": figures})
                 picture = draw(f"{title}, validation split", {self.learner: outcomes})
                 tracker.client.log_figure(run, picture, _PICTURE)
@@ -84,16 +84,21 @@ class Search:
             else:
                 study.tell(trial, outcomes.log_loss())
 
-    def _validate(
-        self, settings: dict[str, Any], training: Embedded, validation: Embedded
-    ) -> Outcomes:
+    def _attempt(self, settings: dict[str, Any], share: float) -> tuple[Outcomes, int]:
+        (result,) = run_jobs(self._validate, [(settings, share)], "Trial", self.scheduler)
+        return result
+
+    def _validate(self, settings: dict[str, Any], share: float) -> tuple[Outcomes, int]:
+        """Train on a share of the examples; return the validation outcomes, and their count."""
+        training, validation = self.read({key: settings[key] for key in self.grid})
+        training = training[: max(20, int(len(training) * share))]
         chosen = {key: settings[key] for key in self.space}
         classifier = catalog.make_classifier(self.learner, **{"random_state": self.seed, **chosen})
         raw = classifier.fit(training).predict_symmetric(validation.forward, validation.mirrored)
         # The final model is calibrated, so a trial must not lose for timid probabilities.
         probabilities = Calibration().fit(raw, validation.labels, validation.weights).transform(raw)
         groups = np.arange(len(validation)).astype(str)
-        return Outcomes(probabilities, validation.labels, validation.weights, groups)
+        return Outcomes(probabilities, validation.labels, validation.weights, groups), len(training)
 
     def _logged(self, settings: dict[str, Any]) -> dict[str, Any]:
         return {

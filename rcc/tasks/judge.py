@@ -11,7 +11,8 @@ from rcc.tasks import caveats
 from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict, percent
 
 FEWEST_ROWS = 30
-_SIGNIFICANCE = 0.01
+_DOUBTED_LINK = 0.01
+_WEAK_SIGNIFICANCE = 0.02
 _CLEAR_SIGNIFICANCE = 1e-4
 _UNCALIBRATED = "Uncalibrated score: only its sign is used, and it does not say how sure it is."
 _SERIAL = (
@@ -59,6 +60,7 @@ def judge(model: Learner, pairs: Pairs, threshold: float = DEFAULT_THRESHOLD) ->
                 p_independent=shown.get(Relation.INDEPENDENT),
                 verdict="undecided" if doubt else str(max(known, key=known.__getitem__)),
                 reason=doubt,
+                unfamiliar=bool(unfamiliar),
                 warnings=tuple(warnings),
             )
         )
@@ -87,8 +89,12 @@ def _doubt(
         # A model may see only a sample of a long pair's rows.
         if dependence_p_value(pair) < _CLEAR_SIGNIFICANCE:
             return "Faint link: the columns are dependent, but too weakly to say more."
-    elif Relation.INDEPENDENT not in known and dependence_p_value(pair) > _SIGNIFICANCE:
-        return "No clear dependence: this model only orients columns that vary together."
+    # Few rows, or a model that never learned independence, can make a link out of nothing.
+    elif (
+        known.get(Relation.INDEPENDENT, 1) > _DOUBTED_LINK
+        and dependence_p_value(pair) > _WEAK_SIGNIFICANCE
+    ):
+        return "No clear dependence: a test cannot tell these columns from independent ones."
     elif caveats.looks_linear_gaussian(pair):
         return "Nearly linear and Gaussian: such data looks the same whichever column is the cause."
     if unfamiliar:

@@ -28,6 +28,7 @@ class Verdict:
     reason: str | None = None
     model: str | None = None
     warnings: tuple[str, ...] = ()
+    unfamiliar: bool | None = None
 
     @property
     def strengths(self) -> tuple[float, float] | None:

@@ -48,26 +48,50 @@ class Workspace:
         assert old in text
         (self.root / name).write_text(text.replace(old, new, 1))
 
-    def start(self, *command):
-        return subprocess.Popen(
-            list(map(str, command)), cwd=self.root, env=self.environment, start_new_session=True
+    def only_hybrid(self):
+        self.edit("params.yaml", "learners: [rcc, hybrid]", "learners: [hybrid]")
+
+    def version(self, alias):
+        return next(v for v in self.json("models") if alias in v["aliases"] and v["name"] == "rcc")
+
+    @contextmanager
+    def running(self, *command, **options):
+        """Start a command, and end with `kill -9` on it and all that it started."""
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=self.root,
+            env=self.environment,
+            start_new_session=True,
+            **options,
         )
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, 9)
+            process.wait()
 
     @contextmanager
     def serving(self, *command, ready="/ping"):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        server = self.start(*command, "--port", port)
-        try:
-            with httpx.Client(
-                base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False
-            ) as client:
-                wait_until(lambda: server.poll() is not None or client.get(ready).is_success)
-                yield client
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(server.pid, 9)
-            server.wait()
+        port = free_port()
+        address = f"http://127.0.0.1:{port}"
+        with (
+            self.running(*command, "--port", port) as server,
+            httpx.Client(base_url=address, timeout=60, trust_env=False) as client,
+        ):
+            wait_until(lambda: server.poll() is not None or client.get(ready).is_success)
+            yield client
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def need(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Needs {what}; see .ci/run.")
+    return found
 
 
 def wait_until(condition, seconds=120):
@@ -85,7 +109,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.workspace)
-            item.add_marker(pytest.mark.xdist_group("workspace"))
 
 
 @pytest.fixture(scope="session")
@@ -129,6 +152,7 @@ def trained(installed, tmp_path_factory):
         "PATH": os.pathsep.join(
             [str(installed[0] / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
         ),
+        "AWS_EC2_METADATA_DISABLED": "true",
         "RCC_DATA_DIR": str(folder / "no-benchmarks"),
         **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
         **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},

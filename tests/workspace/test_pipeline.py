@@ -6,6 +6,7 @@ import pytest
 from mlflow import MlflowClient
 
 import rcc
+from rcc import catalog
 from tests.conftest import ROOT
 from tests.files import write_pairs_file
 
@@ -142,15 +143,6 @@ def test_python_the_command_and_both_servers_give_one_score(
         assert answers[2]["verdict"] == "invalid"
 
 
-def test_the_ui_shows_the_registry(trained):
-    with trained.serving("rcc-causal", "ui", ready="/health") as client:
-        found = client.get("/api/2.0/mlflow/registered-models/get", params={"name": "rcc"}).json()
-    assert {alias["alias"] for alias in found["registered_model"]["aliases"]} == {
-        "challenger",
-        "champion",
-    }
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -188,7 +180,7 @@ def test_a_plugin_is_simulated_trained_registered_and_served(copy, parabola, tmp
     assert version["metrics"]["test.accuracy_by_family.friction"] > 0.8
     # The first gate loads the logged model in a process that has never heard of the plugin.
     decision = copy.json("promote", "--force", "--reason", "a trial")
-    assert all(gate["passed"] for gate in decision["gates"][:3])
+    assert all(gate["passed"] for gate in decision["gates"][:4])
     np.savetxt(tmp_path / "pair.csv", np.column_stack(parabola), delimiter=",")
     (record,) = copy.json("predict", tmp_path / "pair.csv", "--model", "models:/rcc@champion")
     assert record["model"] == f"models:/rcc/{version['version']}" and record["score"] > 0
@@ -198,3 +190,19 @@ def test_the_leaderboard_ranks_and_draws(trained, tmp_path):
     entries = trained.json("leaderboard", "--plot", tmp_path / "board.png")
     assert [entry["learner"] for entry in entries] == ["hybrid", "rcc"]
     assert (tmp_path / "board.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_graphs_and_arrows_are_tuned_registered_promoted_and_served(copy):
+    copy.edit("params.yaml", "tasks: []", "tasks: [graph, arrow]")
+    steps = ("simulate", "embed", "tune", "train", "evaluate")
+    assert copy.repro() == ALWAYS | {f"{s}_task@{t}" for s in steps for t in ("graph", "arrow")}
+    for name in ("graph", "arrow"):
+        assert copy.json("promote", "--task", name)["outcome"] == "promoted"
+        task = catalog.task(name)
+        inputs = task.reference_inputs()
+        with copy.serving("rcc-causal", "serve", "--task", name) as client:
+            *answers, bad = client.post("/invocations", json={"inputs": [*inputs, {}]}).json()[
+                "predictions"
+            ]
+        expected = task.answer(rcc.load(copy.root / "models" / name), inputs)
+        assert task.scores(answers) == task.scores(expected) and bad["reason"]

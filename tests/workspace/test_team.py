@@ -1,0 +1,198 @@
+"""Real services on loopback: PostgreSQL, an MLflow server, an S3 server, Dask and a browser."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+import optuna
+import pytest
+from mlflow import MlflowClient
+
+from tests.workspace.conftest import Workspace, free_port, need, wait_until
+from tests.workspace.racer import check_races
+
+
+@pytest.fixture
+def postgres():
+    programs = need(sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), "PostgreSQL")[
+        -1
+    ].parent
+    need(find_spec("psycopg2"), "the extra `team`")
+    # PostgreSQL refuses to run as root.
+    user = "postgres" if os.geteuid() == 0 else None
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            subprocess.run(
+                [programs / program, *arguments],
+                user=user,
+                cwd=folder,
+                check=True,
+                stdout=subprocess.DEVNULL,
+            )
+
+        run("initdb", "--no-sync", "--auth=trust", "--username=team", "data")
+        run(
+            "pg_ctl",
+            "start",
+            "-D",
+            "data",
+            "-l",
+            "log",
+            "-o",
+            f"-h 127.0.0.1 -p {port} -k {folder} -F",
+        )
+        try:
+            for name in ("mlflow", "optuna"):
+                run("createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "team", name)
+            yield f"postgresql+psycopg2://team@127.0.0.1:{port}"
+        finally:
+            run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+
+def test_a_second_clone_pulls_recomputes_nothing_and_serves_the_champion(
+    copy, postgres, parabola, tmp_path
+):
+    need(find_spec("moto"), "the group `services`")
+    copy.environment |= {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+    }
+    mlflow_server = [
+        "python",
+        "-m",
+        "mlflow",
+        "server",
+        "--workers",
+        1,
+        "--backend-store-uri",
+        f"{postgres}/mlflow",
+    ]
+    with (
+        copy.serving(
+            *mlflow_server, "--artifacts-destination", tmp_path / "artifacts", ready="/health"
+        ) as mlflow,
+        copy.serving(
+            "python", "-m", "moto.server", "--host", "127.0.0.1", ready="/moto-api/"
+        ) as s3,
+    ):
+        uri = str(mlflow.base_url)
+        copy.environment |= {"MLFLOW_TRACKING_URI": uri, "RCC_OPTUNA_STORAGE": f"{postgres}/optuna"}
+        assert s3.put("/corpora").is_success
+        dvc = ("python", "-m", "dvc")
+        copy.run(*dvc, "remote", "add", "--default", "bucket", "s3://corpora")
+        copy.run(*dvc, "remote", "modify", "bucket", "endpointurl", s3.base_url)
+        copy.run(*dvc, "remote", "add", "folder", tmp_path / "remote")
+        copy.edit("params.yaml", "n_estimators: 100", "n_estimators: 60")
+        copy.repro()
+        copy.run("rcc-causal", "promote")
+        copy.run(*dvc, "push")
+        copy.run(*dvc, "push", "--remote", "folder")
+        copy.run("git", "add", ".")
+        copy.run("git", "commit", "-m", "Train")
+        (study,) = optuna.get_all_study_summaries(f"{postgres}/optuna")
+        assert study.n_trials == 2
+
+        for remote in ("folder", "bucket"):
+            copy.run("git", "clone", ".", tmp_path / f"from-{remote}")
+            clone = Workspace(tmp_path / f"from-{remote}", copy.environment)
+            clone.run(*dvc, "pull", "--remote", remote)
+            assert (clone.root / "models/hybrid/arrays.npz").exists()
+        assert clone.repro() == {"fingerprint", "register"}
+        assert len(clone.json("models")) == 2 and not (clone.root / "mlflow.db").exists()
+        with clone.serving("rcc-causal", "serve") as client:
+            inputs = [{"x": list(parabola[0]), "y": list(parabola[1])}]
+            (answer,) = client.post("/invocations", json={"inputs": inputs}).json()["predictions"]
+        assert (answer["model"], answer["verdict"]) == ("models:/rcc/2", "forward")
+
+        store = MlflowClient(uri, uri)
+        second = store.get_model_version("rcc", "2")
+        store.create_model_version("rcc", second.source, second.run_id)
+        winners = check_races(uri, [copy.root, clone.root])
+        assert [move["version"] for move in clone.json("models", "--history")] == [2, *winners]
+
+
+def test_a_cluster_gives_the_local_result_and_survives_losing_a_worker(copy, trained):
+    need(find_spec("distributed"), "the extra `cluster`")
+    from distributed import Client
+
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    for name in ("data", "models", "results", "registry/store/studies", ".dvc/cache"):
+        shutil.rmtree(copy.root / name)
+    copy.only_hybrid()
+    copy.edit("params.yaml", "scheduler: null", f"scheduler: {address}")
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        stack.enter_context(
+            copy.running("python", "-m", "dask", "scheduler", *loopback, "--port", port)
+        )
+        worker = [
+            "python",
+            "-m",
+            "dask",
+            "worker",
+            address,
+            *loopback,
+            "--nthreads",
+            1,
+            "--no-nanny",
+        ]
+        workers = [stack.enter_context(copy.running(*worker)) for _ in range(2)]
+        client = stack.enter_context(Client(address, timeout=60))
+        client.wait_for_workers(2, timeout=60)
+        with copy.running("python", "-m", "dvc", "repro") as dvc:
+            wait_until(lambda: all(client.processing().values()))
+            workers[0].kill()
+            assert dvc.wait(300) == 0
+        on_cluster = copy.json("predict", "data/corpus/unseen", "--scheduler", address)
+    assert on_cluster == copy.json("predict", "data/corpus/unseen")
+
+    def contents(workspace, pattern):
+        return {p.relative_to(workspace.root): p.read_bytes() for p in workspace.root.glob(pattern)}
+
+    for pattern in (
+        "data/corpus/*/*.parquet",
+        "data/embeddings/hybrid/*/*/*.parquet",
+        "results/hybrid/*.json",
+    ):
+        assert contents(copy, pattern) == contents(trained, pattern) != {}
+
+
+def test_the_ui_compares_runs_and_shows_the_champion_with_its_seed(trained, tmp_path):
+    chromium = need(find_spec("playwright") and shutil.which("chromium"), "Chromium and Playwright")
+    from playwright.sync_api import expect, sync_playwright
+
+    pictures = Path(os.environ.get("RCC_SCREENSHOTS", tmp_path))
+    runs = json.dumps(
+        [version["run_id"] for version in trained.json("models")], separators=(",", ":")
+    )
+    with (
+        trained.serving("rcc-causal", "ui", ready="/health") as server,
+        sync_playwright() as playwright,
+    ):
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
+        page = browser.new_page(viewport={"width": 1500, "height": 1100})
+        for name, route, texts in (
+            ("runs", "experiments/1/runs", ["tune hybrid"]),
+            (
+                "comparison",
+                f'compare-runs?runs={runs}&experiments=["1"]',
+                ["Comparing 2 Runs", "feature_seed", "test.accuracy"],
+            ),
+            ("champion", "models/rcc/versions/2", ["champion", "feature seed 0"]),
+        ):
+            page.goto(f"{server.base_url}/#/{route}")
+            for text in texts:
+                expect(page.get_by_text(text).first).to_be_attached(timeout=60_000)
+            page.screenshot(path=pictures / f"{name}.png")
