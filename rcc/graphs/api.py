@@ -24,6 +24,7 @@ from rcc.progress import progress
 
 FEWEST_ROWS = 20
 MOST_RESAMPLES = 1000
+MOST_SKELETON_EDGES = 2000
 _FEW_ROWS = 100
 _RESAMPLED_ROWS = 20_000
 
@@ -189,7 +190,10 @@ def _variables(
     if len(used) < 2:
         raise InputError(f"{table.source}: A graph needs two usable columns; it has {len(used)}.")
     if table.rows < _FEW_ROWS:
-        warn(table.source, f"With only {table.rows} rows, most edges will be missed.")
+        warn(
+            table.source,
+            f"With only {table.rows} rows, edges will be missed, and some found will be false.",
+        )
     return used, skipped
 
 
@@ -210,4 +214,9 @@ def _constraints(
     if isinstance(links, str) or not isinstance(links, Iterable):
         raise InputError("skeleton must be pairs of column names, or a networkx graph.")
     joined = edge_matrix(links, names, "An edge of the skeleton", left_out)
-    return known._replace(skeleton=joined | joined.T)
+    joined = joined | joined.T
+    if (count := joined.sum() // 2) > MOST_SKELETON_EDGES:
+        raise InputError(
+            f"The skeleton has {count:,} edges, and the limit is {MOST_SKELETON_EDGES:,}."
+        )
+    return known._replace(skeleton=joined)

@@ -203,7 +203,7 @@ def _searches(basis: Basis, candidates: Flags, leaning: Floats) -> tuple[Flags, 
         "values": on_values.climb(),
         "guided": on_ranks.climb(guidance),
     }
-    matrices = {}
+    matrices: Measures = {}
     for name, (edges, worth) in found.items():
         reach, ones = reachable(edges), np.ones(basis.width)
         matrices |= {

@@ -9,7 +9,7 @@ from scipy.optimize import isotonic_regression
 from rcc.arrays import Flags, Floats, Ints
 
 _SWEEPS = 12
-_GAP = 0.22
+_GAP = 0.32
 _ISOLATED_A_ROW = 6
 
 

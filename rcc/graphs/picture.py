@@ -23,6 +23,7 @@ _FONT_SIZE = 10
 _LAYER_HEIGHT = 0.95
 _LINE_HEIGHT = 0.17
 _MOST_LABELLED_EDGES = 30
+_BENDS = (0.3, -0.3, 0.7, -0.7, 1.1, -1.1, 1.6, -1.6)
 _MOST_PIXELS = 8000
 _STYLE = {
     "text.parse_math": False,
@@ -63,20 +64,17 @@ def _draw(graph: Graph) -> Figure:
     for name, label, centre, size in zip(graph.nodes, labels, centres, sizes, strict=True):
         fill = _TARGET_FILL if name == graph.target else _FILL
         style = "round,pad=0,rounding_size=0.08"
-        axes.add_patch(FancyBboxPatch(centre - size / 2, *size, style, fc=fill, ec=_INK, zorder=3))
-        axes.text(*centre, label, ha="center", va="center", size=_FONT_SIZE, zorder=4)
+        box = FancyBboxPatch(centre - size / 2, size[0], size[1], style, fc=fill, ec=_INK, zorder=3)
+        axes.add_patch(box)
+        axes.text(centre[0], centre[1], label, ha="center", va="center", size=_FONT_SIZE, zorder=4)
     _spread_ends(routes, sizes)
     at = graph.nodes.index
     for edge in graph.edges:
         route = routes[at(edge.cause), at(edge.effect)]
         _draw_edge(axes, route, edge.probability, len(graph.edges) <= _MOST_LABELLED_EDGES)
     for pair in graph.confounded:
-        ends = centres[at(pair.x)], centres[at(pair.y)]
-        axes.add_patch(
-            FancyArrowPatch(
-                *ends, arrowstyle="-", connectionstyle="arc3,rad=0.2", ls=":", color=_CONFOUNDED
-            )
-        )
+        arc = _clearest_arc(at(pair.x), at(pair.y), centres, sizes, (low, high))
+        axes.plot(*arc.T, ls=":", lw=1.2, color=_CONFOUNDED, zorder=0)
     key = "Thicker arrows are more probable." * bool(graph.edges)
     key += " Dotted: possibly confounded." * bool(graph.confounded)
     axes.text((low[0] + high[0]) / 2, low[1] + 0.15, key, ha="center", size=8, color="#666666")
@@ -100,6 +98,22 @@ def _spread_ends(routes: dict[tuple[int, int], Floats], sizes: Floats) -> None:
                 route[end] += (((number + 0.5) / len(own) - 0.5) * 0.8 * width, side * height / 2)
 
 
+def _clearest_arc(
+    x: int, y: int, centres: Floats, sizes: Floats, frame: tuple[Floats, Floats]
+) -> Floats:
+    """Return the flattest of a few arcs from x to y that passes behind the fewest other nodes."""
+    along, span = np.linspace(0, 1, 60)[:, None], centres[y] - centres[x]
+    bulge = along * (1 - along) * [-span[1], span[0]]
+    arcs = [centres[x] + along * span + bend * bulge for bend in _BENDS]
+    others = np.delete(np.arange(len(centres)), [x, y])
+
+    def hidden_points(arc: Floats) -> int:
+        behind = (np.abs(arc[:, None] - centres[others]) < sizes[others] / 2 + 0.04).all(axis=2)
+        return int(behind.sum() + ((arc < frame[0]) | (arc > frame[1])).sum())
+
+    return np.asarray(min(arcs, key=hidden_points))
+
+
 def _draw_edge(axes: Axes, route: Floats, probability: float, labelled: bool) -> None:
     points = [route[0]]
     for start, stop in pairwise(route):
@@ -112,5 +126,5 @@ def _draw_edge(axes: Axes, route: Floats, probability: float, labelled: bool) ->
     )
     if labelled:
         box = {"fc": "white", "ec": "none", "pad": 0.8}
-        middle = route[1] if len(route) > 2 else route.mean(axis=0)
-        axes.text(*middle, f"{probability:.2f}", ha="center", va="center", size=7, bbox=box)
+        x, y = route[1] if len(route) > 2 else route.mean(axis=0)
+        axes.text(x, y, f"{probability:.2f}", ha="center", va="center", size=7, bbox=box)

@@ -1,11 +1,11 @@
 """Random causal graphs, and tables drawn from them."""
 
 import zlib
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from rcc.arrays import Flags, Floats
 from rcc.columns import Kind
@@ -23,6 +23,8 @@ from rcc.simulate.shapes import log_uniform, pick, standardise
 from rcc.simulate.wide import Weights
 
 _ATTEMPTS = 50
+_SHORT = {"rows": Rows(fewest=20, typical=45, most=80)}
+_EXTREMES: dict[int, dict[str, Any]] = {0: {"columns": (21, 120)}, 1: _SHORT, 2: _SHORT}
 _NUMERIC_CAUSES = {name: weight for name, weight in weights.CAUSES.items() if name in CAUSES}
 _Drawn = tuple[Floats, list[Kind], Flags, Flags]
 
@@ -62,13 +64,18 @@ class Flaws(Settings):
 
 
 class GraphSimulator(Settings):
-    """Families are names with relative weights. `structure: paper` draws the paper's triples."""
+    """Families are names with relative weights. `structure: paper` draws the paper's triples.
+
+    Of each `extremes_every` tables, one has 21 to 120 columns and two have 20 to 80 rows. A model
+    that has seen none such finds false edges in them.
+    """
 
     structure: Literal["wide", "paper"] = "wide"
     rows: Rows = Rows(fewest=80, typical=700, most=6000)
     columns: tuple[int, int] = (3, 20)
     edges_per_column: tuple[NonNegativeFloat, NonNegativeFloat] = (0.4, 2.2)
     empty: Chance = 0.04
+    extremes_every: NonNegativeInt = 0
     families: Weights = Field(
         default={
             "linear": 3,
@@ -116,7 +123,12 @@ class GraphSimulator(Settings):
     def sample(self, numbers: int | range, seed: int = 0, split: str = "train") -> GraphCorpus:
         """Draw tables. Each has a stream of its own, so chunks and workers change nothing."""
         numbers = range(numbers) if isinstance(numbers, int) else numbers
-        return [self._draw_usable(seed, split, number) for number in numbers]
+        return [self._for_number(number)._draw_usable(seed, split, number) for number in numbers]
+
+    def _for_number(self, number: int) -> Self:
+        if not self.extremes_every:
+            return self
+        return self.model_copy(update=_EXTREMES.get(number % self.extremes_every))
 
     def _draw_usable(self, seed: int, split: str, number: int) -> KnownGraph:
         rng = np.random.default_rng([seed, zlib.crc32(f"graph {split}".encode()), number])
@@ -202,7 +214,7 @@ def _hidden_causes(
     parents: list[list[Floats]] = [[] for _ in range(width)]
     shifts, confounded = np.zeros((width, rows)), np.zeros((width, width), bool)
     for _ in range(rng.integers(1, 2 + width // 5) * ("hidden_causes" in flaws)):
-        children = rng.choice(width, min(rng.integers(2, 5), width), replace=False)
+        children = rng.choice(width, min(int(rng.integers(2, 5)), width), replace=False)
         cause = noise(rng, rows)
         for child in children:
             parents[child].append(cause)
