@@ -17,6 +17,7 @@ _SEARCH_OPTIONS = ("columns", "knowledge", "target", "threshold", "bootstrap", "
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", metavar="PATH", help="a table; - is standard input")
+    add("--names", nargs="+", metavar="NAME", help="name every column, for a file with no header")
     add("--columns", nargs="+", metavar="COLUMN", help="use only these")
     add("--knowledge", metavar="FILE", help="tiers, forbidden and required edges; Tetrad's format")
     add("--skeleton", metavar="EDGES.csv", help="only direct these edges")
@@ -70,9 +71,9 @@ def print_evaluation(options: argparse.Namespace) -> None:
 
 
 def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph", dict[str, Any]]:
-    from rcc.data.tables import read_table
+    from rcc.graphs.reading import read_named
 
-    table = read_table(options.path, flags.read_options(options))
+    table = read_named(options.path, flags.read_options(options), getattr(options, "names", None))
     truth = _edges(truth_path, table)
     skeleton = _edges(getattr(options, "skeleton", None), table)
 

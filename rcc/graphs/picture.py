@@ -24,6 +24,7 @@ _LAYER_HEIGHT = 0.95
 _LINE_HEIGHT = 0.17
 _MOST_LABELLED_EDGES = 30
 _BENDS = (0.3, -0.3, 0.7, -0.7, 1.1, -1.1, 1.6, -1.6)
+_MOST_DOTTED = 8
 _MOST_PIXELS = 8000
 _STYLE = {
     "text.parse_math": False,
@@ -72,11 +73,14 @@ def _draw(graph: Graph) -> Figure:
     for edge in graph.edges:
         route = routes[at(edge.cause), at(edge.effect)]
         _draw_edge(axes, route, edge.probability, len(graph.edges) <= _MOST_LABELLED_EDGES)
-    for pair in graph.confounded:
+    for pair in graph.confounded[:_MOST_DOTTED]:
         arc = _clearest_arc(at(pair.x), at(pair.y), centres, sizes, (low, high))
         axes.plot(*arc.T, ls=":", lw=1.2, color=_CONFOUNDED, zorder=0)
     key = "Thicker arrows are more probable." * bool(graph.edges)
-    key += " Dotted: possibly confounded." * bool(graph.confounded)
+    if (count := len(graph.confounded)) > _MOST_DOTTED:
+        key += f"\nDotted: the {_MOST_DOTTED} likeliest of {count} possibly confounded pairs."
+    elif count:
+        key += " Dotted: possibly confounded."
     axes.text((low[0] + high[0]) / 2, low[1] + 0.15, key, ha="center", size=8, color="#666666")
     return figure
 

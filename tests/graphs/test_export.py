@@ -63,3 +63,11 @@ def test_the_command_finds_scores_and_writes(cli, garden, garden_edges, tmp_path
     code, _, error = cli("graph", table, "--truth", truth)
     assert code == 2
     assert "Did you mean 'growth'" in error
+
+
+def test_a_headerless_file_takes_names(cli, garden, garden_edges, tmp_path):
+    table = tmp_path / "garden.data"
+    garden.to_csv(table, index=False, header=False)
+    edges = json.loads(cli("graph", table, "--names", *garden, "--json")[1])["edges"]
+    assert {(edge["cause"], edge["effect"]) for edge in edges} == garden_edges
+    assert "It has 5 columns" in cli("graph", table, "--names", "sun")[2]
