@@ -189,11 +189,14 @@ train:
 graph:
   learner: graph # or graph_paper
   items: {train: 300, validation: 50, calibration: 50, test: 50, unseen: 50} # tables
-  simulate: {}
+  simulate:
+    extremes_every: 0 # 25 makes every 25th table very wide or very short
   tune: {trials: 3, pairs: 4000}
   embed: {}
   train:
     n_estimators: [300, 150]
+    learning_rate: 0.06
+    num_leaves: 15
 
 arrow:
   learner: arrow # or arrow_paper

@@ -49,18 +49,14 @@ def measure(times: int) -> tuple[float, int]:
             sum(f.stat().st_size for f in (folder / "data" / n).rglob("*")) / 1e9
             for n in ("corpus", "embeddings")
         )
-    print(
-        f"{sum(sizes.values()):,} pairs: simulate {simulating:.0f} s, "
-        f"embed {embedding:.0f} s, peak {max(peaks) / 1e6:.0f} MB; on disk {corpus:.2f} + {features:.2f} GB"
-    )
+    print(f"{sum(sizes.values()):,} pairs: simulate {simulating:.0f} s, embed {embedding:.0f} s")
+    print(f"  peak {max(peaks) / 1e6:.0f} MB; on disk {corpus:.2f} + {features:.2f} GB")
     return simulating + embedding, int(max(peaks))
 
 
 def main() -> int:
     (seconds, memory), (large_seconds, large_memory) = measure(1), measure(10)
-    print(
-        f"{large_seconds / seconds:.1f} times the time, {large_memory / memory:.2f} times the memory"
-    )
+    print(f"time × {large_seconds / seconds:.1f}, memory × {large_memory / memory:.2f}")
     return int(large_seconds > 12 * seconds or large_memory > 1.5 * memory)
 
 

@@ -13,7 +13,11 @@ Try next:
   rcc-causal serve                             answer over HTTP
   dvc repro                                    retrain after editing params.yaml"""
 
-CHAMPION = rcc.load("models:/rcc@champion")
+try:
+    model = rcc.load("models:/rcc@champion")
+except rcc.InputError:
+    print("\nNo model has passed the gates, so the bundled one answers.")
+    model = rcc.load()
 
 iris = load_iris(as_frame=True)
 species = iris.target.map(dict(enumerate(iris.target_names))).rename("species")
@@ -23,7 +27,7 @@ for title, cause, effect in (
     ("Irises (Fisher, 1936)", species, iris.data["petal length (cm)"]),
     ("Diabetes, a year after baseline (Efron et al., 2004)", study["bmi"], study["progression"]),
 ):
-    verdict = rcc.infer(cause, effect, model=CHAMPION)
+    verdict = rcc.infer(cause, effect, model=model)
     outcome = {"forward": "is right", "undecided": "declines"}.get(verdict.verdict, "is wrong")
     print(f"\n{title}\n{verdict}\n  Known: {cause.name} comes first, so the model {outcome} here.")
 print(NEXT_STEPS)

@@ -54,6 +54,8 @@ def main(params: Params) -> None:
             ]
             for stage, used in parts.items()
         }
+        if task == "graph":
+            prints["embed-graph"].append(data_hash(BUNDLED / "hybrid"))
         prints[f"simulate-{task}"] = code_hashes(
             ["pipelines.simulate_task", definition, *params.plugins]
         )

@@ -23,6 +23,8 @@ graph:
   tune: {trials: 3}
   train:
     n_estimators: [300, 150]
+    learning_rate: 0.06
+  simulate: {extremes_every: 0}
 arrow:
   items: {train: 4000, validation: 500, calibration: 500, test: 500, unseen: 500}
   tune: {trials: 3}

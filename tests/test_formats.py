@@ -1,0 +1,69 @@
+"""What users stored with a release must open in every later one. Never regenerate these samples."""
+
+import gzip
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rcc
+from rcc.data.corpus_store import read_corpus
+from rcc.data.embedding_store import read_embedding
+from rcc.files import read_json
+from rcc.mlops.gates import Policy
+from rcc.mlops.history import history
+from rcc.mlops.params import check_learners, load_params, read_yaml
+from rcc.mlops.registry import Registry
+
+SAMPLES = Path(__file__).parent / "formats"
+SCORES = read_json(SAMPLES / "scores.json")
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return read_corpus(SAMPLES / "corpus-1")
+
+
+def test_corpus(corpus):
+    assert [pair.rows for pair in corpus.pairs] == [48, 72, 65, 54, 65]
+    assert corpus.labels[:3].tolist() == ["backward", "confounded", "independent"]
+    assert "categorical" in corpus.pairs[4].kinds
+
+
+def test_embedding(corpus):
+    featurizer = rcc.load(SAMPLES / "model-1/rcc").featurizer_
+    stored = read_embedding(SAMPLES / "embedding-1", 18)
+    np.testing.assert_allclose(stored.forward, featurizer.transform(corpus.pairs), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["rcc", "hybrid"])
+def test_model(corpus, name):
+    scores = rcc.load(SAMPLES / "model-1" / name).causation_score(corpus.pairs)
+    np.testing.assert_allclose(scores, SCORES[name], atol=1e-3)
+
+
+def test_the_bundled_model_answers_as_it_did_when_it_was_scored(corpus):
+    np.testing.assert_allclose(
+        rcc.load().causation_score(corpus.pairs), SCORES["bundled"], atol=0.01
+    )
+
+
+def test_settings():
+    params = load_params(SAMPLES / "settings-1/params.yaml")
+    check_learners(params)
+    assert (params.learners, params.simulate.pairs.train) == (["rcc", "hybrid"], 12000)
+    assert Policy.parse(read_yaml(SAMPLES / "settings-1/policy.yaml"), "").pairs.max_drop == 0.04
+
+
+def test_registry(corpus, tmp_path, monkeypatch):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    root = shutil.copytree(SAMPLES / "registry-1", tmp_path / "workspace")
+    with closing(sqlite3.connect(root / "mlflow.db")) as database:
+        database.executescript(gzip.decompress((root / "mlflow.sql.gz").read_bytes()).decode())
+    registry = Registry.open(root)
+    scores = registry.load("models:/rcc@champion").causation_score(corpus.pairs)
+    np.testing.assert_allclose(scores, SCORES["rcc"], atol=1e-3)
+    assert [move["reason"] for move in history(registry, "rcc")] == ["a sample"]
