@@ -38,7 +38,8 @@ def request(
 
 def client(port: int, bodies: list[bytes], deadline: float) -> list[tuple[str, float]]:
     """Return who answered each request, and how long it took."""
-    connection, log = http.client.HTTPConnection("127.0.0.1", port, timeout=30), []
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    log: list[tuple[str, float]] = []
     while (started := time.perf_counter()) < deadline:
         status, reply = request(connection, "/invocations", bodies[len(log) % len(bodies)])
         answerer = json.loads(reply)["predictions"][0]["model"] if status == 200 else "lost"

@@ -33,7 +33,7 @@ _FOLDER_READERS = {
 def is_collection(path: Source, options: ReadOptions | None = None, **given: Any) -> bool:
     """Tell a collection from a single table. Any folder counts, and is judged when it is read."""
     options = replace(options or ReadOptions(), **given)
-    if _is_folder(path) or _is_own_corpus(path):
+    if _is_folder(path) or is_corpus(path):
         return True
     with naming(path):
         head = read_head(path)
@@ -49,7 +49,7 @@ def is_collection(path: Source, options: ReadOptions | None = None, **given: Any
 
 def read_pairs(path: Source, options: ReadOptions | None = None, **given: Any) -> Pairs:
     """Read a collection. A bad pair is kept as unreadable. Keywords are those of `ReadOptions`."""
-    if _is_own_corpus(path):
+    if is_corpus(path):
         return read_corpus(Path(path)).pairs
     with naming(path):
         options = replace(options or ReadOptions(), **given)
@@ -58,7 +58,7 @@ def read_pairs(path: Source, options: ReadOptions | None = None, **given: Any) -
 
 def read_labelled(path: Source, options: ReadOptions | None = None, **given: Any) -> Corpus:
     """Read a collection with its labels, and its weights and groups if it has any."""
-    if _is_own_corpus(path):
+    if is_corpus(path):
         return read_corpus(Path(path))
     with naming(path):
         options = replace(options or ReadOptions(), **given)
@@ -111,9 +111,3 @@ def _is_binary(head: bytes) -> bool:
 def _is_folder(path: Source) -> bool:
     with naming(path):
         return str(path) != "-" and Path(path).expanduser().is_dir()
-
-
-def _is_own_corpus(path: Source) -> bool:
-    with naming(path):
-        file = Path(path)
-        return (file.is_file() or file.is_dir()) and is_corpus(file)

@@ -27,7 +27,9 @@ def shards(path: Path) -> list[Path]:
 def is_corpus(path: str | Path) -> bool:
     try:
         found = shards(Path(path))
-        return bool(found) and _VERSION_KEY in (pq.read_schema(found[0]).metadata or {})
+        # Looking into a pipe would use it up.
+        is_file = bool(found) and found[0].is_file()
+        return is_file and _VERSION_KEY in (pq.read_schema(found[0]).metadata or {})
     except (OSError, pa.ArrowException):
         return False
 

@@ -52,7 +52,7 @@ class HybridFeatures(Featurizer):
         if self.n_features < 1 or self.max_rows < 30:
             raise InputError("n_features must be at least 1, and max_rows at least 30.")
         self.frequencies_, self.phases_ = self.draw()
-        vars(self).pop("_cosine_means", None)
+        self.__dict__.pop("_cosine_means", None)
         return self
 
     def draw(self) -> tuple[Floats, Floats]:

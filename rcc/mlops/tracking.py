@@ -91,10 +91,12 @@ class Tracker:
     def log(self, run_id: str, params: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
         """Log nested dictionaries under dotted names. Metrics that are no numbers are left out."""
         now = get_current_time_millis()
+        # The UI compares runs by whichever metric was logged first.
+        figures = sorted(numbers(metrics).items(), key=lambda item: item[0] != "test.accuracy")
         self.client.log_batch(
             run_id,
             params=[Param(key, str(value)) for key, value in flatten(params).items()],
-            metrics=[Metric(key, value, now, 0) for key, value in numbers(metrics).items()],
+            metrics=[Metric(key, value, now, 0) for key, value in figures],
         )
 
     def _create_database(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 _NEEDED_TO_PREDICT = (
+    "beautifulsoup4",
     "mlflow",
     "networkx",
     "pyarrow",

@@ -42,7 +42,7 @@ def monotone(rng: Generator, x: Floats) -> Floats:
 
 def polynomial(rng: Generator, x: Floats) -> Floats:
     degree = rng.integers(2, 5)
-    return np.polyval(rng.standard_normal(degree + 1), 1.5 * np.tanh(x / 3))
+    return np.asarray(np.polyval(rng.standard_normal(degree + 1), 1.5 * np.tanh(x / 3)))
 
 
 def wavy(rng: Generator, x: Floats) -> Floats:

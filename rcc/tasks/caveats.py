@@ -30,8 +30,8 @@ def crowded_column(pair: Pair) -> str | None:
 def are_copies(pair: Pair) -> bool:
     """Tell whether each column is the other in other units, or under other names."""
     if Kind.CATEGORICAL in pair.kinds:
-        x, y = (np.unique(values, return_inverse=True)[1] for values in (pair[0], pair[1]))
-        return bool(x.max() == y.max() == len(np.unique(x * (y.max() + 1) + y)) - 1)
+        a, b = (np.unique(values, return_inverse=True)[1] for values in (pair[0], pair[1]))
+        return bool(a.max() == b.max() == len(np.unique(a * (b.max() + 1) + b)) - 1)
     x, y = unit_variance(pair[0]), unit_variance(pair[1])
     correlation = np.mean(x * y)
     if abs(correlation) < 1 - 1e-9:

@@ -13,6 +13,7 @@ import optuna
 import pytest
 from mlflow import MlflowClient
 
+import rcc
 from tests.workspace.conftest import Workspace, free_port, need, wait_until
 from tests.workspace.racer import check_races
 
@@ -112,11 +113,12 @@ def test_a_second_clone_pulls_recomputes_nothing_and_serves_the_champion(
         with clone.serving("rcc-causal", "serve") as client:
             inputs = [{"x": list(parabola[0]), "y": list(parabola[1])}]
             (answer,) = client.post("/invocations", json={"inputs": inputs}).json()["predictions"]
-        assert (answer["model"], answer["verdict"]) == ("models:/rcc/2", "forward")
+        (score,) = rcc.load(copy.root / "models/hybrid").causation_score([parabola])
+        assert (answer["model"], answer["score"]) == ("models:/rcc/2", score)
 
         store = MlflowClient(uri, uri)
         second = store.get_model_version("rcc", "2")
-        store.create_model_version("rcc", second.source, second.run_id)
+        store.create_model_version("rcc", second.source, second.run_id, model_id=second.model_id)
         winners = check_races(uri, [copy.root, clone.root])
         assert [move["version"] for move in clone.json("models", "--history")] == [2, *winners]
 
