@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from rcc.compiled import thread_limit
 from rcc.errors import InputError
@@ -68,7 +69,9 @@ def draw_leaderboard(entries: list[dict[str, Any]]) -> Figure:
         title="Accuracy against time",
     )
     axes.set_ylabel("Accuracy of direction on the test split, with its 95% interval")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
     figure.legend(loc="outside right upper")
     return figure
 

@@ -66,7 +66,8 @@ def run_gates(
     )
     error = figures.get("test.calibration_error")
     gates.append(_at_most("test calibration error", error, limits.max_calibration_error))
-    gates += _family_floor(figures, limits.min_family_accuracy)
+    if task_name == "pairs":
+        gates += _family_floor(figures, limits.min_family_accuracy)
     if champion is not None:
         gates += _compare(registry, task_name, challenger, champion, limits)
     return gates

@@ -118,7 +118,9 @@ def test_a_second_clone_pulls_recomputes_nothing_and_serves_the_champion(
 
         store = MlflowClient(uri, uri)
         second = store.get_model_version("rcc", "2")
-        store.create_model_version("rcc", second.source, second.run_id, model_id=second.model_id)
+        store.create_model_version(
+            "rcc", second.source, second.run_id, model_id=second.source.removeprefix("models:/")
+        )
         winners = check_races(uri, [copy.root, clone.root])
         assert [move["version"] for move in clone.json("models", "--history")] == [2, *winners]
 
