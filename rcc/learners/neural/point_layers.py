@@ -24,7 +24,12 @@ class PointLayers(Network):
         self.psi = question_head(width + len(CONTEXT), 4 * width)
 
     def forward(self, features: Tensor, signs: Tensor) -> Tensor:
-        flat, counts, context = features.tensor_split([-len(CONTEXT) - 1, -len(CONTEXT)], dim=1)
+        context = features[:, -len(CONTEXT) :]
+        return self.psi(torch.cat([self.mean_embedding(features, signs), context], dim=1))
+
+    def mean_embedding(self, features: Tensor, signs: Tensor) -> Tensor:
+        """Equation 4.11: the mean of φ over each pair's points, of shape (pairs, width)."""
+        flat, counts, _ = features.tensor_split([-len(CONTEXT) - 1, -len(CONTEXT)], dim=1)
         points = flat.unflatten(1, (-1, len(COORDINATES), 2))
         factors = torch.stack(
             [torch.ones_like(signs) if name == "spread" else signs for name in COORDINATES], dim=1
@@ -33,8 +38,7 @@ class PointLayers(Network):
         shares = (torch.arange(points.shape[1], device=features.device) < counts) / counts
         # A few pairs at a time stay in a CPU's cache.
         step = _CACHED_PAIRS if features.is_cpu else len(features)
-        means = torch.cat(list(map(self._mean, inputs.split(step), shares.split(step))))
-        return self.psi(torch.cat([means, context], dim=1))
+        return torch.cat(list(map(self._mean, inputs.split(step), shares.split(step))))
 
     def _mean(self, inputs: Tensor, shares: Tensor) -> Tensor:
         mapped = self.phi(inputs.flatten(0, 1)).unflatten(0, shares.shape)
