@@ -1,11 +1,14 @@
 """The `theory` section of `params.yaml`."""
 
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field, PositiveInt
 
 from rcc.settings import Settings
+
+Study = Literal["bounds", "curves", "sine"]
+STUDIES = get_args(Study)
 
 
 def _rising(sizes: list[int]) -> list[int]:
@@ -62,9 +65,7 @@ class Sine(Settings):
 
 
 class Theory(Settings):
-    studies: Annotated[list[Literal["bounds", "curves", "sine"]], AfterValidator(_distinct)] = (
-        Field(default_factory=list)
-    )
+    studies: Annotated[list[Study], AfterValidator(_distinct)] = Field(default_factory=list)
     bounds: Bounds = Bounds()
     curves: Curves = Curves()
     sine: Sine = Sine()
