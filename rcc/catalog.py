@@ -40,6 +40,7 @@ COMPONENTS = {
     "arrow_model": "rcc.arrow.model:ArrowModel",
     "lags": "rcc.arrow.lag_features:LagFeatures",
     "consecutive": "rcc.arrow.consecutive_features:ConsecutiveEmbedding",
+    "noise_form_model": "rcc.noise_form.model:FormModel",
 }
 
 

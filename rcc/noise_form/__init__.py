@@ -1,0 +1,1 @@
+"""How noise enters a cause-effect pair: before or after the mechanism, added or multiplied."""

@@ -1,0 +1,27 @@
+"""The likeliest noise form of a pair, from the bundled model."""
+
+from functools import cache
+
+from rcc.arrays import Floats
+from rcc.model.store import BUNDLED, restore
+from rcc.noise_form.features import describe
+from rcc.noise_form.forms import FORMS, OTHER, OUTCOMES
+from rcc.noise_form.model import FormModel
+
+__all__ = ["FORMS", "OTHER", "noise_form"]
+
+
+def noise_form(cause: Floats, effect: Floats) -> dict[str, float]:
+    """Return the probability of each of `FORMS`, and of `OTHER`: none of the four.
+
+    The columns must be finite, not constant, and at least 30 rows long. Their order, units and
+    signs do not matter. Their zeros do, as evidence for a product: pass them uncentred if you can.
+    """
+    (probabilities,) = bundled().predict_proba(describe(cause, effect)[None])
+    return dict(zip(OUTCOMES, probabilities.tolist(), strict=True))
+
+
+@cache
+def bundled() -> FormModel:
+    model: FormModel = restore(BUNDLED / "noise_form")
+    return model
