@@ -23,6 +23,14 @@ stages:
     params: [seed, simulate]
     outs: [data/corpus]
 
+  audit:
+    cmd: python -m pipelines.audit
+    deps: [build/fingerprints/audit.json, data/corpus]
+    params: [seed, audit]
+    outs:
+      - results/audit/pictures
+      - results/audit/audit.json: {cache: false}
+
   embed:
     foreach: ${learners}
     do:
@@ -146,6 +154,19 @@ stages:
         - models/${item}
       metrics:
         - results/${item}/metrics.json: {cache: false}
+
+  theory:
+    foreach: ${theory.studies}
+    do:
+      cmd: python -m pipelines.theory ${item}
+      deps:
+        - build/fingerprints/theory-${item}.json
+      params:
+        - seed
+        - theory.${item}
+      outs:
+        - results/theory/${item}.json: {cache: false}
+        - results/theory/${item}.png: {cache: false}
 
   # DVC cannot see into the MLflow store, so this always runs; it adds only what is missing.
   register:

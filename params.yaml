@@ -100,6 +100,12 @@ own:
   weight: 1 # one of your pairs counts as this many simulated ones
   shares: {train: 0.6, validation: 0.15, calibration: 0.1, test: 0.15}
 
+# Looks for leaks in the corpus. It reports them, and stops nothing.
+audit:
+  margin: 0.1 # how far above chance a shortcut becomes a leak
+  pairs: 4000 # sampled to look for shortcuts
+  unlabelled: null # your own pairs or table, to see how far they lie from the corpus
+
 # Fits the five values under `paper` to your pairs. Results are then labelled transductive.
 transduce:
   unlabelled: null # a collection of pairs, or null to skip this
@@ -207,3 +213,10 @@ arrow:
   train:
     n_estimators: [300, 150]
     learning_rate: 0.06
+
+# Measures the papers' theory; see docs/theory.md.
+theory:
+  studies: [] # any of bounds, curves, sine
+  bounds: {}
+  curves: {}
+  sine: {}

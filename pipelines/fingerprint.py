@@ -14,6 +14,8 @@ from rcc.mlops.params import Params, check_learners
 from rcc.mlops.space import combinations
 from rcc.model.store import BUNDLED
 
+_THEORY_COMPONENTS = ("learner", "kernel_mean", "forest", "hybrid", "boosting", "point_network")
+
 
 def main(params: Params) -> None:
     check_learners(params)
@@ -23,7 +25,14 @@ def main(params: Params) -> None:
         "transduce": _optional("transduce", "transduce.unlabelled", params.transduce.unlabelled),
         "ingest": _optional("ingest", "own.path", params.own.path),
         "simulate": code_hashes(["pipelines.simulate", *params.plugins]),
+        "audit": [
+            code_hashes(["pipelines.audit"]),
+            _optional("audit", "audit.unlabelled", params.audit.unlabelled),
+        ],
     }
+    for study in params.theory.studies:
+        modules = ["pipelines.theory", f"rcc.theory.{study}"]
+        prints[f"theory-{study}"] = code_hashes(modules, _THEORY_COMPONENTS)
     for learner in params.learners:
         recipe = catalog.recipe(learner)
         recipes = [recipe, *map(catalog.recipe, _members(params, learner))]

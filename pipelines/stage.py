@@ -19,6 +19,7 @@ TASK_CORPORA = Path("data/tasks")
 EMBEDDINGS = Path("data/embeddings")
 MODELS = Path("models")
 RESULTS = Path("results")
+AUDIT = RESULTS / "audit"
 SHARD_PAIRS = 500
 SHARD_ITEMS = 100
 

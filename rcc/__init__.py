@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rcc.api import arrow_of_time, discover, infer, infer_all, load
+    from rcc.api import arrow_of_time, audit, discover, explain, infer, infer_all, load
     from rcc.catalog import make_learner
     from rcc.errors import InputError, InputWarning
     from rcc.features.embedding import KernelMeanEmbedding
@@ -26,7 +26,9 @@ _MODULES = {
     "Relation": "relations",
     "Verdict": "tasks.verdict",
     "arrow_of_time": "api",
+    "audit": "api",
     "discover": "api",
+    "explain": "api",
     "infer": "api",
     "infer_all": "api",
     "load": "api",
@@ -42,7 +44,9 @@ __all__ = [
     "Relation",
     "Verdict",
     "arrow_of_time",
+    "audit",
     "discover",
+    "explain",
     "infer",
     "infer_all",
     "load",

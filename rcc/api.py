@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rcc import catalog
+from rcc.corpus import Corpus
 from rcc.errors import InputError
 from rcc.learners.learner import Learner
 from rcc.model.store import BUNDLED, restore
@@ -14,6 +15,8 @@ from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict
 
 if TYPE_CHECKING:
     from rcc.arrow.verdict import Arrow
+    from rcc.auditing.audit import Audit
+    from rcc.explanation.explanation import Explanation
     from rcc.graphs.graph import Graph
 
 ModelSource = Learner | str | Path | None
@@ -56,6 +59,39 @@ def infer_all(
 ) -> list[Verdict]:
     """Judge each pair. A bad one gets the verdict `invalid`, and the rest are answered."""
     return judge(_resolve(model, "pairs"), Pairs(pairs, lenient=True), threshold)
+
+
+def explain(
+    x: Any, y: Any, *, model: ModelSource = None, threshold: float = DEFAULT_THRESHOLD
+) -> "Explanation":
+    """Judge a pair as `infer` does, and show why."""
+    from rcc.explanation.evidence import gather
+    from rcc.explanation.explanation import Explanation
+    from rcc.explanation.reading import from_values
+
+    pair, scales = from_values(x, y)
+    return Explanation(gather(_resolve(model, "pairs"), pair, threshold, None), scales)
+
+
+def audit(
+    pairs: Any,
+    labels: Any,
+    *,
+    splits: Any = None,
+    groups: Any = None,
+    unlabelled: Any = None,
+    margin: float = 0.1,
+) -> "Audit":
+    """Check labelled pairs for leaks. `splits` and `groups` have a name for each pair."""
+    from rcc.auditing.audit import run_audit
+    from rcc.auditing.reading import by_split
+    from rcc.auditing.settings import AuditSettings
+
+    corpus = Corpus.of(Pairs(pairs, lenient=True), labels, groups=groups)
+    own = None if unlabelled is None else Pairs(unlabelled, lenient=True)
+    return run_audit(
+        by_split(corpus, splits), own, AuditSettings.parse({"margin": margin}, "audit"), 0
+    )
 
 
 def discover(frame: Any, *, model: ModelSource = None, **options: Any) -> "Graph":

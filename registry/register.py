@@ -1,9 +1,10 @@
-"""Registers each learner's model, and makes the best on the validation split the challenger."""
+"""Logs the audit, registers each model, and makes the best on validation the challenger."""
 
 from pathlib import Path
 
-from pipelines.stage import MODELS, RESULTS, run_stage
+from pipelines.stage import AUDIT, CORPUS_MANIFEST, MODELS, RESULTS, run_stage
 from rcc.files import read_json
+from rcc.mlops.audit_run import log_audit
 from rcc.mlops.params import Params
 from rcc.mlops.registration import Candidate, register
 from rcc.mlops.registry import CHALLENGER, Registry
@@ -15,6 +16,7 @@ LINEAGE = (Path("params.yaml"), Path("dvc.yaml"), Path("dvc.lock"))
 
 def main(params: Params) -> None:
     registry = Registry.open()
+    log_audit(registry.tracker, AUDIT, read_json(CORPUS_MANIFEST)["corpus_hash"])
     lineage = tuple(path for path in LINEAGE if path.exists())
     groups = {"pairs": params.learners} | {task: [str(task)] for task in params.tasks}
     for task, names in groups.items():

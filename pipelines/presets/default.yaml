@@ -31,3 +31,5 @@ arrow:
   train:
     n_estimators: [300, 150]
     learning_rate: 0.06
+audit: {pairs: 4000}
+theory: {studies: []}

@@ -13,9 +13,11 @@ from rcc.errors import InputError, InputWarning
 
 COMMANDS = (
     "predict",
+    "explain",
     "graph",
     "arrow",
     "evaluate",
+    "audit",
     "train",
     "init",
     "preset",

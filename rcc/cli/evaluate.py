@@ -44,9 +44,11 @@ def _evaluate_pairs(options: argparse.Namespace) -> None:
     }
     name = figures["model"] + " (transductive)" * figures["transductive"]
     if options.plot:
-        from rcc.evaluation.plots import draw, save_figure
+        from rcc.drawing import save_picture
+        from rcc.evaluation.plots import draw
 
-        save_figure(draw(Path(options.path).name, {name: outcomes, **baselines}), options.plot)
+        methods = {name: outcomes, **baselines}
+        save_picture(lambda: draw(Path(options.path).name, methods), options.plot)
     if options.json:
         print_json(figures)
     else:

@@ -22,6 +22,12 @@ def add_model(parser: argparse.ArgumentParser, default: str = "the bundled model
     )
 
 
+def add_columns(group: "argparse._ActionsContainer") -> None:
+    group.add_argument(
+        "--columns", nargs=2, metavar=("A", "B"), help="two names; 1, 2, … if there is no header"
+    )
+
+
 def add_task(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--task", choices=TASKS, default="pairs", help="which registered model (default: pairs)"

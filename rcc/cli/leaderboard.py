@@ -15,15 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from rcc.drawing import save_picture
     from rcc.evaluation.leaderboard import draw_leaderboard, leaderboard
-    from rcc.evaluation.plots import save_figure
     from rcc.mlops.params import load_params
     from rcc.mlops.workspace import find_root
 
     root = find_root()
     entries = leaderboard(root, load_params(root / "params.yaml").learners)
     picture = options.plot or root / "results" / "leaderboard.png"
-    save_figure(draw_leaderboard(entries), picture)
+    save_picture(lambda: draw_leaderboard(entries), picture)
     if options.json:
         print_json(entries)
         return

@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from rcc.text import plain_text
+
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
@@ -18,10 +20,10 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
 
 def printable(text: str) -> str:
     """Keep users' text from acting as terminal control codes."""
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+    return "\n".join(map(plain_text, text.split("\n")))
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
-    return "-" if value is None else printable(str(value)).replace("\n", " ")
+    return "-" if value is None else plain_text(str(value))

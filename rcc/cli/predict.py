@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="a table or a collection; - is standard input")
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument(
-        "--columns", nargs=2, metavar=("A", "B"), help="two names; 1, 2, … if there is no header"
-    )
+    flags.add_columns(choice)
     choice.add_argument("--target", metavar="COLUMN", help="judge every other column against this")
     flags.add_model(parser)
     flags.add_threshold(parser)

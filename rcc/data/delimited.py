@@ -25,6 +25,10 @@ _COMMENT = r"^\s*#([ \t#]|$)"
 _DECORATION = r"^\s*(```.*|\"?sep=.\"?|[-=+|: ]*[-=]{3}[-=+|: ]*[-=]{3}[-=+|: ]*)?\s*$"
 _NUMBERS_APART = re.compile(r"[-+.,\deE]*\d\.?( +[-+.,\deE]*\d\.?)+")
 _SPACED_THOUSANDS = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?")
+# Only tags that begin a document, since a column's name may hold any other.
+_OTHER_FORMAT = re.compile(
+    r'\s*(\[\s*[\[{]|\{\s*"|<(!doctype|!--|\?xml|html|head|body|meta|table)[\s>]|%PDF)', re.I
+)
 _END = "\x1a"
 
 
@@ -42,7 +46,7 @@ def split_text(text: str, separator: str | None) -> tuple[Grid, str, list[str]]:
     limits.check_shape(text.count("\n") - 1)
     if declared := re.match(r'"?sep=(.)"?\n', text):
         separator = separator or declared[1]
-    if re.match(r'\s*(\[\s*[\[{]|\{\s*"|<[!?a-z]+[ >]|%PDF)', text[:100], re.IGNORECASE):
+    if _OTHER_FORMAT.match(text[:100]):
         raise InputError("It looks like JSON, HTML or PDF, not a table. Save it as CSV or xlsx.")
 
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()

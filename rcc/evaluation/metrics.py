@@ -1,6 +1,7 @@
 """Weighted measures of a causation score. A `hit` is 1 if right, 0 if wrong, and a half if tied."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from rcc.arrays import Flags, Floats, Ints, Texts
 
@@ -21,6 +22,16 @@ def bootstrap_interval(values: Floats, weights: Floats, groups: Texts) -> list[f
     draws = (rng.integers(len(totals), size=len(totals)) for _ in range(_RESAMPLES))
     means = [totals[draw].sum() / masses[draw].sum() for draw in draws]
     return [float(end) for end in np.quantile(means, [0.025, 0.975])]
+
+
+def wilson_interval(share: float, count: float, risk: float = 0.05) -> list[float]:
+    """Return Wilson's interval of a share, which unlike the bootstrap's holds at 0 and 1."""
+    z = -ndtri(risk / 2)
+    middle = share + z * z / (2 * count)
+    reach = z * np.sqrt(max(share * (1 - share), 0) / count + z * z / (4 * count * count))
+    return [
+        float(np.clip(end / (1 + z * z / count), 0, 1)) for end in (middle - reach, middle + reach)
+    ]
 
 
 def decision_curve(hits: Floats, sureness: Floats, weights: Floats, rates: Floats) -> Floats:

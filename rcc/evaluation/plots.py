@@ -1,6 +1,5 @@
 """Accuracy against decision rate, ROC and reliability: as tables for DVC, and as one picture."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -71,12 +70,6 @@ def draw(title: str, methods: dict[str, Outcomes]) -> Figure:
         axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
     decisions.legend(loc="lower right")
     return figure
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: end the picture's name in .png, .svg or .pdf.")
-    figure.savefig(path)
 
 
 def _shade_chance(axes: Axes, weights: Floats) -> None:

@@ -15,7 +15,7 @@ from rcc.pairs import as_pairs
 SCATTER_CHANNELS = ("raw", "density")
 RESIDUAL_CHANNELS = ("y_plain", "y_scaled", "x_plain", "x_scaled")
 SMALLEST_SIZE = 8
-_DRAWN_ROWS = 2000
+DRAWN_ROWS = 2000
 _SIGMA = 0.6  # of equation 4.13, in pixels
 _RESIDUAL_REACH = 3.5  # in mean absolute residuals
 
@@ -44,7 +44,7 @@ class ScatterImages(Featurizer):
         pairs = as_pairs(X)
         sides = np.empty((2, len(pairs), len(self.get_feature_names_out())), np.float32)
         for position, pair in enumerate(pairs):
-            cloud = Cloud.of(pair, _DRAWN_ROWS)
+            cloud = Cloud.of(pair, DRAWN_ROWS)
             mirror = cloud.swapped()
             scatter = scatter_plots(cloud, self.size)
             of_y, of_x = (residual_plots(side, self.size // 2) for side in (cloud, mirror))

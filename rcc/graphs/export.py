@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rcc.data.writing import write_csv
 from rcc.errors import InputError
-from rcc.graphs.graph import Graph, plain_text
+from rcc.graphs.graph import Graph
+from rcc.text import plain_text
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -78,6 +79,7 @@ def save(graph: Graph, path: Path) -> None:
 
 def _picture(graph: Graph, form: str) -> bytes:
     # Imported late: the text formats need no Matplotlib.
-    from rcc.graphs.picture import render
+    from rcc.drawing import render
+    from rcc.graphs.picture import draw
 
-    return render(graph, form)
+    return render(lambda: draw(graph), form)

@@ -9,6 +9,7 @@ from rcc.arrays import Flags, Floats
 from rcc.graphs.acyclic import reachable
 from rcc.graphs.knowledge import Knowledge, edge_matrix, position
 from rcc.graphs.scoring import compare
+from rcc.text import plain_text
 
 if TYPE_CHECKING:
     import networkx
@@ -145,11 +146,6 @@ class Graph:
 
     def _repr_svg_(self) -> str:
         return _export().to_svg(self)
-
-
-def plain_text(text: str) -> str:
-    """Keep a user's name on one line, and free of control codes."""
-    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,11 +1,8 @@
 """Draws a graph with Matplotlib alone. One unit of the axes is one inch."""
 
-import io
 import textwrap
-import warnings
 from itertools import pairwise
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,8 +12,9 @@ from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
 from rcc.arrays import Floats
-from rcc.graphs.graph import Graph, plain_text
+from rcc.graphs.graph import Graph
 from rcc.graphs.layout import lay_out
+from rcc.text import plain_text
 
 _INK, _FILL, _TARGET_FILL, _CONFOUNDED = "#27374d", "#e8f0fa", "#ffe2a8", "#c2571a"
 _FONT_SIZE = 10
@@ -25,29 +23,9 @@ _LINE_HEIGHT = 0.17
 _MOST_LABELLED_EDGES = 30
 _BENDS = (0.3, -0.3, 0.7, -0.7, 1.1, -1.1, 1.6, -1.6)
 _MOST_DOTTED = 8
-_MOST_PIXELS = 8000
-_STYLE = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "",
-}
-_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def render(graph: Graph, form: str) -> bytes:
-    stream = io.BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        if form == "svg":
-            # The viewer's own fonts draw an SVG's text.
-            warnings.filterwarnings("ignore", "Glyph")
-        figure = _draw(graph)
-        dpi = min(130, _MOST_PIXELS / max(figure.get_size_inches()))
-        figure.savefig(stream, format=form, dpi=dpi, metadata=_UNDATED.get(form))
-    return stream.getvalue()
-
-
-def _draw(graph: Graph) -> Figure:
+def draw(graph: Graph) -> Figure:
     labels = [textwrap.fill(plain_text(n), 20, max_lines=2, placeholder="…") for n in graph.nodes]
     sizes = np.array([_size(label) for label in labels])
     layout = lay_out(graph.adjacency, sizes[:, 0])
@@ -57,7 +35,7 @@ def _draw(graph: Graph) -> Figure:
     everything = np.vstack([centres - sizes / 2, centres + sizes / 2, *routes.values()])
     low, high = everything.min(axis=0) - [0.3, 0.55], everything.max(axis=0) + 0.2
     margin = max(4.6 - (high - low)[0], 0) / 2
-    figure = Figure(figsize=tuple(high - low + [2 * margin, 0]))
+    figure = Figure(figsize=tuple(high - low + [2 * margin, 0]), dpi=130)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0] - margin, high[0] + margin))
     axes.set_ylim(low[1], high[1])
     axes.set_axis_off()

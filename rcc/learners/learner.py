@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from rcc.arrays import Flags, Floats
+from rcc.arrays import Flags, Floats, Matrix
 from rcc.corpus import Corpus
 from rcc.embedded import Embedded
 from rcc.errors import InputError, InputWarning
@@ -116,7 +116,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         unfamiliar = np.ones(len(pairs), bool)
         usable = _usable(pairs, "given even odds")
         batches = progress(list(pairs[usable].batches(_BATCH)), "Answering")
-        if parts := [self._assess_batch(batch, known) for batch in batches]:
+        if parts := [self._assess_batch(batch) for batch in batches]:
             probabilities[usable], unfamiliar[usable] = map(
                 np.concatenate, zip(*parts, strict=True)
             )
@@ -146,15 +146,20 @@ class Learner(ClassifierMixin, BaseEstimator):
         likeliest = self._by_class(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _assess_batch(self, pairs: Pairs, known: Flags) -> Assessment:
+    def answer_embedded(self, forward: Matrix, mirrored: Matrix) -> Floats:
+        """Return the four relations' probabilities, from the features of both orientations."""
+        answer = self.classifier_.predict_symmetric(forward, mirrored)
+        if self.calibration_ is not None:
+            answer = self.calibration_.transform(answer)
+        answer = answer * np.isin(RELATIONS, self.relations_)
+        return np.asarray(answer / answer.sum(axis=1, keepdims=True))
+
+    def _assess_batch(self, pairs: Pairs) -> Assessment:
         # A pair and its mirror image go through the same arithmetic, so symmetry is exact.
         order = np.array([_column_order(pair) for pair in pairs])
         ordered = Pairs(p.swapped() if o < 0 else p for p, o in zip(pairs, order, strict=True))
         forward, mirrored = self.featurizer_.transform_both(ordered)
-        answer = self.classifier_.predict_symmetric(forward, mirrored)
-        if self.calibration_ is not None:
-            answer = self.calibration_.transform(answer)
-        answer = answer * known / (answer * known).sum(axis=1, keepdims=True)
+        answer = self.answer_embedded(forward, mirrored)
         answer[order < 0] = answer[order < 0][:, MIRRORED_COLUMNS]
         answer[order == 0, :2] = answer[order == 0, :2].mean(axis=1, keepdims=True)
         if self.familiarity_ is None:

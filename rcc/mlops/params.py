@@ -16,11 +16,13 @@ from pydantic import (
 from ruamel.yaml import YAML, YAMLError
 
 from rcc import catalog
+from rcc.auditing.settings import AuditSettings
 from rcc.errors import InputError
 from rcc.mlops.space import Grid, Space, candidates
 from rcc.plugins import use_plugins
 from rcc.settings import Settings
 from rcc.simulate.mother import Mother
+from rcc.theory.settings import Theory
 
 
 class Splits(Settings):
@@ -78,12 +80,14 @@ class Params(Settings):
     transduce: Transduce = Transduce()
     simulate: Simulate
     own: Own = Own()
+    audit: AuditSettings = AuditSettings()
     embed: dict[str, Grid]
     tune: Tune
     train: dict[str, Space]
     tasks: list[Literal["graph", "arrow"]] = Field(default_factory=list)
     graph: TaskParams | None = None
     arrow: TaskParams | None = None
+    theory: Theory = Theory()
 
     def task(self, name: str) -> TaskParams:
         section: TaskParams | None = getattr(self, name)

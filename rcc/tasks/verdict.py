@@ -90,6 +90,13 @@ class Verdict:
             return texts[0]
         return "; ".join(text.partition(":")[0].rstrip(".") for text in texts if text)
 
+    @property
+    def footnotes(self) -> list[str]:
+        """The rows and the model, then each warning."""
+        dropped = f" ({self.dropped_rows:,} incomplete rows dropped)" if self.dropped_rows else ""
+        basis = f"{self.rows:,} rows{dropped}; model {self.model}"
+        return [basis, *(f"Warning: {text}" for text in self.warnings)]
+
     def to_dict(self) -> dict[str, Any]:
         forward, backward = self.strengths or (None, None)
         return vars(self) | {
@@ -104,7 +111,7 @@ class Verdict:
     def __repr__(self) -> str:
         lines = [self.sentence]
         lines += [f"  {percent(p):>5}  {name}" for name, p in self._probabilities()]
-        lines += [f"  {self._footnote()}", *(f"  Warning: {text}" for text in self.warnings)]
+        lines += [f"  {text}" for text in self.footnotes]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -113,7 +120,7 @@ class Verdict:
             f"<td>{escape(percent(p))}</td></tr>"
             for name, p in self._probabilities()
         )
-        notes = "<br>".join(escape(text) for text in (self._footnote(), *self.warnings))
+        notes = "<br>".join(escape(text) for text in self.footnotes)
         return f"<p><b>{escape(self.sentence)}</b></p><table>{rows}</table><small>{notes}</small>"
 
     def _probabilities(self) -> list[tuple[str, float]]:
@@ -124,10 +131,6 @@ class Verdict:
             ("independent", self.p_independent),
         ]
         return [(name, p) for name, p in named if p is not None]
-
-    def _footnote(self) -> str:
-        dropped = f" ({self.dropped_rows:,} incomplete rows dropped)" if self.dropped_rows else ""
-        return f"{self.rows:,} rows{dropped}; model {self.model}"
 
 
 def percent(probability: float) -> str:

@@ -37,15 +37,23 @@ def test_every_run_records_its_origin_and_trials_are_nested(trained):
     by_name = {run.info.run_name: run for run in runs}
     for run in runs:
         assert run.info.status == "FINISHED"
-        assert (run.data.params["corpus_hash"], run.data.params["feature_seed"]) == (
-            corpus["corpus_hash"],
-            "0",
-        )
+        assert run.data.params["corpus_hash"] == corpus["corpus_hash"]
+        assert run.info.run_name == "audit" or run.data.params["feature_seed"] == "0"
         assert run.data.tags["mlflow.source.git.commit"] == commit
         assert run.data.metrics
         assert client.list_artifacts(run.info.run_id, "plots")
     assert by_name["rcc trial 2"].data.tags["mlflow.parentRunId"] == by_name["tune rcc"].info.run_id
     assert by_name["rcc"].data.metrics["test.accuracy"] > 0.55
+
+
+def test_each_audit_is_logged_once_and_its_settings_retrain_nothing(copy):
+    copy.edit("params.yaml", "unlabelled: null # your own", "unlabelled: data/corpus/unseen #")
+    assert copy.repro() == ALWAYS | {"audit"}
+    copy.run("python", "-m", "registry.register")
+    latest, first = (run.data for run in runs_of(copy)[1] if run.info.run_name == "audit")
+    assert first.metrics["audit.duplicates.count"] == 0
+    assert 0.5 < first.metrics["audit.direction.marginals.accuracy"] < 0.9
+    assert "audit.distance.far_share" in latest.metrics.keys() - first.metrics.keys()
 
 
 def test_a_version_has_a_signature_and_no_pickle(trained):

@@ -13,6 +13,7 @@ STAGES = (
     "transduce",
     "ingest",
     "simulate",
+    "audit",
     "embed",
     "tune",
     "train",
@@ -24,6 +25,7 @@ STAGES = (
 def outcome(workspace):
     files = (
         "data/corpus/manifest.json",
+        "results/audit/audit.json",
         "results/hybrid/tuned.json",
         "results/hybrid/metrics.json",
         "models/hybrid/manifest.json",

@@ -1,0 +1,121 @@
+"""Runs every check on a corpus, and holds the findings."""
+
+import heapq
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rcc.auditing.copies import Copies
+from rcc.auditing.distance import Placement
+from rcc.auditing.probe import FEWEST_PAIRS
+from rcc.auditing.settings import AuditSettings
+from rcc.auditing.shortcuts import find_shortcuts
+from rcc.corpus import Corpus
+from rcc.errors import InputError, InputWarning
+from rcc.pairs import Pair, Pairs
+from rcc.progress import progress
+
+_PLACED_CORPUS_PAIRS = 2000
+_PLACED_OWN_PAIRS = 1000
+# With fewer, the interval of a score at chance reaches past 60%.
+_ENOUGH_PAIRS = 100
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`checks` has a record for each check, and `leaks` those that fail."""
+
+    splits: dict[str, int]
+    sampled_pairs: int
+    checks: list[dict[str, Any]]
+    _placement: Placement | None
+
+    @property
+    def leaks(self) -> list[dict[str, Any]]:
+        return [check for check in self.checks if check["leak"]]
+
+    @property
+    def sentence(self) -> str:
+        pairs = f"{sum(self.splits.values()):,} pairs"
+        if self.leaks:
+            return f"{len(self.leaks)} of {len(self.checks)} checks fail on {pairs}."
+        weak = ", but so few can show only a large one" * (self.sampled_pairs < _ENOUGH_PAIRS)
+        return f"No leak found in {pairs}{weak}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "leaks": self.leaks,
+            "checks": self.checks,
+            "pairs": sum(self.splits.values()),
+            "splits": self.splits,
+            "sampled_pairs": self.sampled_pairs,
+        }
+
+    def save(self, path: str | Path) -> None:
+        """Draw the scores, and the map if there are unlabelled pairs, to a PNG, SVG or PDF."""
+        from rcc.auditing.picture import draw
+        from rcc.drawing import save_picture
+
+        save_picture(lambda: draw(self.sentence, self.checks, self._placement), Path(path))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.sentence, *(f"  {leak['message']}" for leak in self.leaks)])
+
+
+def run_audit(
+    parts: Iterable[tuple[str, Corpus]],
+    unlabelled: Iterable[Pair] | None,
+    settings: AuditSettings,
+    seed: int,
+) -> Audit:
+    """Look for copies among all the pairs, and for shortcuts in a random sample of them."""
+    rng = np.random.default_rng(seed)
+    copies, splits, left_out = Copies(), Counter[str](), 0
+    sample, tickets = Corpus.of([], []), np.empty(0)
+    for split, whole in progress(parts, "Auditing"):
+        part = whole[
+            np.array([p.defect() is None for p in whole.pairs], bool) & (whole.weights > 0)
+        ]
+        left_out += len(whole) - len(part)
+        copies.add(split, part)
+        splits[split] += len(part)
+        # Each pair draws a ticket and the lowest stay, so memory does not grow with the corpus.
+        tickets = np.append(tickets, rng.random(len(part)))
+        kept = np.argsort(tickets)[: settings.pairs]
+        part = replace(
+            part,
+            pairs=Pairs(replace(pair, values=pair.values.copy()) for pair in part.pairs),
+            groups=np.char.add(f"{split}/", part.groups),
+        )
+        sample, tickets = Corpus.concatenate([sample, part])[kept], tickets[kept]
+    if left_out:
+        message = f"Left out {left_out:,} pairs that are unreadable, constant or of weight 0."
+        warnings.warn(message, InputWarning, stacklevel=2)
+    if len(sample) < FEWEST_PAIRS:
+        raise InputError(
+            f"An audit needs {FEWEST_PAIRS} usable pairs, and there are {len(sample)}."
+        )
+
+    placement = None
+    if unlabelled is not None:
+        placement = Placement.of(sample[:_PLACED_CORPUS_PAIRS], _some_usable(unlabelled, rng), seed)
+    checks = list(find_shortcuts(sample, settings.margin, seed))
+    if not any(check["question"] == "direction" for check in checks):
+        message = f"Directions were not checked: that needs {FEWEST_PAIRS} unrelated causal pairs."
+        warnings.warn(message, InputWarning, stacklevel=2)
+    checks += copies.records()
+    checks += [placement.record(settings.margin)] if placement else []
+    return Audit(dict(splits), len(sample), checks, placement)
+
+
+def _some_usable(pairs: Iterable[Pair], rng: np.random.Generator) -> Pairs:
+    tickets = ((rng.random(), n, pair) for n, pair in enumerate(pairs) if pair.defect() is None)
+    kept = sorted(heapq.nsmallest(_PLACED_OWN_PAIRS, tickets), key=lambda ticket: ticket[1])
+    if not kept:
+        raise InputError("None of the unlabelled pairs is usable: each is unreadable or constant.")
+    return Pairs(pair for _, _, pair in kept)

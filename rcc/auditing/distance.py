@@ -1,0 +1,97 @@
+"""How far a user's own pairs lie from a corpus."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from rcc.arrays import Floats, Ints, Texts
+from rcc.auditing.probe import FEWEST_PAIRS, balanced, probe_hits
+from rcc.corpus import Corpus
+from rcc.data.splits import inseparable
+from rcc.evaluation.metrics import wilson_interval
+from rcc.evaluation.similarity import Space
+from rcc.pairs import Pairs
+
+FAR = 0.95
+_NEIGHBOURS = 3
+_COMPONENTS = 30
+
+
+@dataclass(frozen=True)
+class Placement:
+    """An own pair's percentile is the share of corpus pairs that have nearer neighbours.
+
+    `told_apart` is the balanced accuracy with which a classifier tells own pairs from the corpus.
+    """
+
+    corpus: Floats
+    labels: Texts
+    own: Floats
+    ids: list[str]
+    percentiles: Floats
+    told_apart: float | None
+
+    @classmethod
+    def of(cls, corpus: Corpus, own: Pairs, seed: int) -> "Placement":
+        space = Space(corpus.pairs)
+        points = space.place(own)
+        within = space.distances(space.reference).min(axis=1)
+        sets = inseparable(corpus)
+        within[sets[:, None] == sets] = np.inf
+        usual = np.sort(_remoteness(within))
+        percentiles = np.searchsorted(usual, _remoteness(space.distances(points).min(axis=1)))
+        told_apart = _told_apart(space.reference, sets, points, seed)
+        return cls(
+            space.reference[0],
+            corpus.labels,
+            points[0],
+            own.ids,
+            percentiles / len(usual),
+            told_apart,
+        )
+
+    def record(self, margin: float) -> dict[str, Any]:
+        share = float(np.mean(self.percentiles > FAR))
+        interval = wilson_interval(share, len(self.ids))
+        message = (
+            f"{share:.0%} of your {len(self.ids):,} pairs lie far from the corpus, "
+            f"where {1 - FAR:.0%} of its own do."
+        )
+        if self.told_apart is not None:
+            message += f" A classifier tells the two apart {self.told_apart:.0%} of the time."
+        return {
+            "check": "distance",
+            "pairs": len(self.ids),
+            "far_share": share,
+            "far_share_interval": interval,
+            "median_percentile": float(np.median(self.percentiles)),
+            "told_apart": self.told_apart,
+            "percentiles": [
+                {"id": id, "percentile": percentile}
+                for id, percentile in zip(self.ids, self.percentiles.tolist(), strict=True)
+            ],
+            "leak": interval[0] > 1 - FAR and share > 1 - FAR + margin,
+            "message": message,
+        }
+
+
+def _remoteness(distances: Floats) -> Floats:
+    return np.asarray(np.sort(distances, axis=1)[:, :_NEIGHBOURS].mean(axis=1))
+
+
+def _told_apart(corpus: Floats, sets: Ints, own: Floats, seed: int) -> float | None:
+    count = own.shape[1]
+    if count < FEWEST_PAIRS:
+        return None
+    # Many more corpus pairs than own ones would add time, and little else.
+    corpus, sets = corpus[:, : 5 * count], sets[: 5 * count]
+    is_own = np.repeat([0, 1], [len(sets), count])
+    weights = balanced(is_own, np.ones(len(is_own)))
+    sets = np.append(sets, -1 - np.arange(count))
+    # The first principal components keep the probe quick.
+    points = np.concatenate([corpus, own], axis=1)
+    flat = PCA(_COMPONENTS, random_state=0).fit_transform(np.concatenate(points))
+    hits = probe_hits(flat.reshape(2, len(sets), -1), np.stack([is_own] * 2), weights, sets, seed)
+    return float(np.average(hits, weights=weights))

@@ -1,0 +1,113 @@
+"""How well labels can be predicted from things that say nothing of how two columns go together."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rcc.arrays import Floats, Ints
+from rcc.auditing.probe import FEWEST_PAIRS, balanced, probe_hits
+from rcc.columns import Kind
+from rcc.corpus import Corpus
+from rcc.data.splits import inseparable
+from rcc.evaluation.metrics import wilson_interval
+from rcc.features.marginals_only import MarginalFeatures
+from rcc.pairs import Pair
+from rcc.relations import label_signs
+
+SOURCES = {
+    "marginals": "each column's own shape",
+    "distinct_values": "the counts of distinct values",
+    "variable_types": "the types of the columns",
+    "sample_size": "the number of rows",
+    "column_order": "the order of the columns",
+}
+# Cross-validated scores scatter more than a coin's, so they face a stricter test than a count.
+_RISK_OF_A_COUNT, _RISK_OF_A_PROBE = 0.01, 0.002
+
+
+def find_shortcuts(corpus: Corpus, margin: float, seed: int) -> Iterator[dict[str, Any]]:
+    """Yield a record for each source and each question that the labels can pose."""
+    sets, signs = inseparable(corpus), label_signs(corpus.labels)
+    causal = signs != 0
+    relations = np.where(causal, "causal", corpus.labels)
+    names, counts = np.unique(relations, return_counts=True)
+    common = np.isin(relations, names[counts >= FEWEST_PAIRS])
+    classes = int((counts >= FEWEST_PAIRS).sum())
+    has_directions = len(np.unique(sets[causal])) >= FEWEST_PAIRS
+
+    def record(source: str, question: str, hits: Floats, weights: Floats) -> dict[str, Any]:
+        asked, chance = (causal, 1 / 2) if question == "direction" else (common, 1 / classes)
+        return _judged(source, question, hits, weights, sets[asked], chance, margin)
+
+    for source, sides in _clues(corpus).items():
+        if has_directions:
+            weights = corpus.weights[causal]
+            # The number of rows is the same both ways, so it is tried on the pairs as they stand.
+            if source == "sample_size":
+                weights = balanced(signs[causal], weights)
+                labels = signs[None, causal]
+            else:
+                labels = np.stack([signs[causal], -signs[causal]])
+            if len(np.unique(labels)) == 2:
+                hits = probe_hits(sides[: len(labels), causal], labels, weights, sets[causal], seed)
+                yield record(source, "direction", hits, weights)
+        if classes > 1 and len(np.unique(sets[common])) >= FEWEST_PAIRS:
+            weights = balanced(relations[common], corpus.weights[common])
+            labels = np.stack([relations[common]] * 2)
+            hits = probe_hits(sides[:, common], labels, weights, sets[common], seed)
+            yield record(source, "relation", hits, weights)
+    if has_directions:
+        weights = corpus.weights[causal]
+        usual = 1 if weights @ signs[causal] >= 0 else -1
+        yield record("column_order", "direction", (signs[causal] == usual).astype(float), weights)
+
+
+def _clues(corpus: Corpus) -> dict[str, Floats]:
+    """Return each source's features, of shape (2 orientations, pairs, features)."""
+    columns = np.array([[_describe(pair, i) for pair in corpus.pairs] for i in (0, 1)])
+
+    def both_ways(own: Floats) -> Floats:
+        return np.concatenate([own, own[::-1], own - own[::-1]], axis=2)
+
+    return {
+        "marginals": np.stack(MarginalFeatures().transform_both(corpus.pairs)).astype(np.float64),
+        "distinct_values": both_ways(columns[..., :2]),
+        "variable_types": both_ways(columns[..., 2:4]),
+        "sample_size": columns[..., 4:],
+    }
+
+
+def _describe(pair: Pair, column: int) -> list[float]:
+    distinct = len(np.unique(pair[column]))
+    # Counts alone would let the sample size in where no value repeats.
+    repeated = np.log(distinct) if distinct < pair.rows else np.log(1e9)
+    is_categorical = pair.kinds[column] == Kind.CATEGORICAL
+    return [repeated, distinct / pair.rows, is_categorical, distinct == 2, pair.rows]
+
+
+def _judged(
+    source: str,
+    question: str,
+    hits: Floats,
+    weights: Floats,
+    sets: Ints,
+    chance: float,
+    margin: float,
+) -> dict[str, Any]:
+    accuracy = float(np.average(hits, weights=weights))
+    # Pairs of one set count as one observation.
+    effective = weights.sum() ** 2 / np.square(np.bincount(sets, weights)).sum()
+    risk = _RISK_OF_A_COUNT if source == "column_order" else _RISK_OF_A_PROBE
+    beats_luck = wilson_interval(accuracy, effective, risk)[0] > chance
+    return {
+        "check": source,
+        "question": question,
+        "pairs": len(hits),
+        "accuracy": accuracy,
+        "accuracy_interval": wilson_interval(accuracy, effective),
+        "chance": chance,
+        "leak": bool(beats_luck and accuracy > chance + margin),
+        "message": f"From {SOURCES[source]} alone, the {question} is right for {accuracy:.0%} "
+        f"of pairs, where chance gives {chance:.0%}.",
+    }

@@ -1,0 +1,53 @@
+"""Show why a pair gets its verdict, as one web page or picture."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rcc.cli import flags
+from rcc.cli.output import print_json, printable
+from rcc.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a table or a collection; - is standard input")
+    choice = parser.add_mutually_exclusive_group()
+    flags.add_columns(choice)
+    choice.add_argument("--pair", metavar="ID", help="one pair of a collection")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="an .html page, or a .png, .svg or .pdf"
+    )
+    parser.add_argument(
+        "--corpus",
+        metavar="PATH",
+        help="labelled pairs to find the nearest in (default: the model's training pairs)",
+    )
+    flags.add_model(parser)
+    flags.add_threshold(parser)
+    flags.add_json(parser)
+    flags.add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    if not (options.out or options.json):
+        raise InputError("Say where the explanation goes, such as --out why.html, or use --json.")
+    from rcc.api import load
+    from rcc.data.collections import read_labelled
+    from rcc.explanation.evidence import gather
+    from rcc.explanation.explanation import Explanation, check_suffix
+    from rcc.explanation.reading import from_file
+
+    if options.out:
+        check_suffix(options.out)
+    model = load(options.model, task="pairs")
+    reading = flags.read_options(options)
+    pair, scales = from_file(options.path, reading, options.columns, options.pair)
+    corpus = read_labelled(options.corpus) if options.corpus else None
+    explanation = Explanation(gather(model, pair, options.threshold, corpus), scales)
+    if options.json:
+        print_json(explanation.to_dict())
+    else:
+        print(printable(str(explanation)))
+    if options.out:
+        explanation.save(options.out)
+        print(f"Wrote {options.out}", file=sys.stderr)

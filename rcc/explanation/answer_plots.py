@@ -1,0 +1,88 @@
+"""Draws the model's answer, and what moved it."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import FigureBase
+from matplotlib.ticker import PercentFormatter
+
+from rcc.arrays import Floats
+from rcc.drawing import COLOURS
+from rcc.explanation.sides import Sides
+from rcc.tasks.verdict import percent
+from rcc.text import shortened
+
+
+def probability_bars(
+    figure: FigureBase, names: Sequence[str], values: Sequence[float], colours: Sequence[str]
+) -> None:
+    axes = figure.subplots()
+    axes.barh(range(len(names)), values, 0.42, color=colours)
+    for row, (name, value) in enumerate(zip(names, values, strict=True)):
+        axes.text(0.01, row - 0.27, name, va="bottom", in_layout=False)
+        axes.text(value + 0.015, row, percent(value), va="center", fontweight="bold")
+    axes.set(xlim=(0, 1.16), ylim=(len(names) - 0.55, -0.7), yticks=[], xticks=np.linspace(0, 1, 5))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def strength_plane(
+    figure: FigureBase, strengths: tuple[float, float], halves: Floats, x: str, y: str
+) -> None:
+    """Figure 4.13. Probabilities add up to one, so its corner of feedback is out of reach."""
+    axes = figure.subplots()
+    zones = {
+        "independent": ([(0, 0), (0.5, 0), (0, 0.5)], (0.15, 0.13), "independent"),
+        "forward": ([(0.5, 0), (1, 0), (0.75, 0.25), (0.375, 0.125)], (0.7, 0.08), "forward"),
+        "backward": ([(0, 0.5), (0, 1), (0.25, 0.75), (0.125, 0.375)], (0.13, 0.66), "backward"),
+        "confounded": (
+            [(0.375, 0.125), (0.75, 0.25), (0.25, 0.75), (0.125, 0.375)],
+            (0.38, 0.32),
+            "confounded,\nor unsure",
+        ),
+    }
+    for relation, (corners, centre, name) in zones.items():
+        axes.fill(*np.transpose(corners), color=COLOURS[relation], alpha=0.2, linewidth=0)
+        axes.text(*centre, name, ha="center", size=9, color="0.25")
+    axes.text(0.74, 0.72, "feedback:\nnot modelled", ha="center", size=9, color="0.5")
+    shared = halves[:, 2] / 2
+    axes.scatter(halves[:, 0] + shared, halves[:, 1] + shared, s=9, color="0.35", linewidths=0)
+    axes.plot(*strengths, "*", color="gold", markeredgecolor="black", markersize=18, clip_on=False)
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=f"{x} → {y}", ylabel=f"{y} → {x}")
+
+
+def score_histogram(figure: FigureBase, scores: Floats, whole: float) -> None:
+    axes = figure.subplots()
+    counts, edges = np.histogram(scores, 40, (-1, 1))
+    colours = [COLOURS["backward"]] * 20 + [COLOURS["forward"]] * 20
+    axes.bar(edges[:-1], counts, 0.05, align="edge", color=colours)
+    axes.axvline(whole, color="black", linestyle="--", label="all the rows")
+    axes.axvline(0, color="0.7", linewidth=1)
+    axes.set(xlim=(-1.05, 1.05), xlabel="score: P(forward) − P(backward)", ylabel="halves")
+    axes.set_xticks(np.linspace(-1, 1, 5))
+    axes.locator_params("y", integer=True)
+    axes.legend(loc="upper left" if whole > 0 else "upper right", frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def contribution_bars(figure: FigureBase, effects: Mapping[str, float], sides: Sides) -> None:
+    axes = figure.subplots()
+    values = np.array(list(effects.values()))
+    colours = np.where(values > 0, sides.for_colour, sides.against_colour).tolist()
+    names = [textwrap.fill(shortened(name, 40), 22) for name in effects]
+    axes.barh(range(len(values)), values, 0.65, color=colours, tick_label=names)
+    axes.axvline(0, color="0.3", linewidth=1)
+    axes.set(xlabel="log-odds", ylim=(max(len(values), 4) - 0.5, -0.5))
+    axes.tick_params(axis="y", labelsize=9, length=0)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+
+
+def vote_list(figure: FigureBase, votes: Sequence[tuple[str, str, str]]) -> None:
+    """Each vote is a method, its choice and that choice's colour."""
+    axes = figure.subplots()
+    for row, (method, choice, colour) in enumerate(votes):
+        axes.text(0, row - 0.06, method, va="bottom", size=9, color="0.3", in_layout=False)
+        axes.text(0, row, choice, va="top", color=colour, fontweight="bold", in_layout=False)
+    axes.set_ylim(len(votes) - 0.5, -0.5)
+    axes.set_axis_off()

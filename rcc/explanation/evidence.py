@@ -1,0 +1,109 @@
+"""Gathers everything that an explanation shows."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rcc.arrays import Floats
+from rcc.columns import Kind
+from rcc.corpus import Corpus
+from rcc.errors import InputError
+from rcc.explanation import feature_groups, resampling
+from rcc.explanation.grad_cam import Attention, grad_cam
+from rcc.explanation.neighbours import SEARCHED_PAIRS, Neighbour, Reference, nearest, training_pairs
+from rcc.explanation.question import Question
+from rcc.features.classic_features import SCORES, ClassicScores
+from rcc.learners.learner import Learner
+from rcc.noise_form.api import noise_form
+from rcc.pairs import Pair, Pairs
+from rcc.tasks.judge import FEWEST_ROWS, judge
+from rcc.tasks.verdict import Verdict
+
+_MOST_ROWS = 6000
+_FEWEST_LEVELS = 12
+
+
+class Noise(NamedTuple):
+    """The forms' probabilities if the direction is as stated, or why there are none."""
+
+    forward: bool
+    probabilities: dict[str, float] | None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The verdict is on all the rows, and the rest on `pair`, which may be a sample of them."""
+
+    pair: Pair
+    verdict: Verdict
+    question: Question
+    halves: Floats
+    contributions: dict[str, float]
+    regions: resampling.Regions
+    attention: Attention | None
+    noise: Noise
+    reference: Reference
+    neighbours: list[Neighbour]
+    classic_scores: dict[str, float]
+
+    @property
+    def half_scores(self) -> Floats:
+        return self.halves[:, 0] - self.halves[:, 1]
+
+
+def gather(model: Learner, whole: Pair, threshold: float, corpus: Corpus | None) -> Evidence:
+    (verdict,) = judge(model, Pairs([whole]), threshold)
+    if verdict.verdict == "invalid" or whole.rows < FEWEST_ROWS:
+        raise InputError(f"There is nothing to explain. {verdict.reason}")
+    rng = np.random.default_rng(0)
+    pair = _sample(whole, rng)
+    question = Question.of(verdict)
+    reference = training_pairs(model) if corpus is None else _given(corpus, rng)
+    background = reference.corpus.pairs[: feature_groups.BACKGROUND_PAIRS]
+    return Evidence(
+        pair,
+        verdict,
+        question,
+        resampling.halves(model, pair, rng),
+        feature_groups.contributions(model, whole, background, question, rng),
+        resampling.regions(model, pair, question, rng),
+        grad_cam(model, whole, question),
+        _noise(pair, verdict),
+        reference,
+        nearest(pair, reference.corpus),
+        {name: float(ClassicScores(name).scores(whole)[0]) for name in SCORES},
+    )
+
+
+def _sample(pair: Pair, rng: np.random.Generator) -> Pair:
+    """Sort first, so that the order of the rows changes nothing."""
+    values = pair.values[np.lexsort(pair.values.T)]
+    rows = rng.permutation(pair.rows)[:_MOST_ROWS]
+    # The extremes keep a column that hardly varies from turning constant.
+    rows = np.union1d(rows, [values.argmin(axis=0), values.argmax(axis=0)])
+    return replace(pair, values=values[rng.permutation(rows)])
+
+
+def _given(corpus: Corpus, rng: np.random.Generator) -> Reference:
+    usable = np.flatnonzero([pair.defect() is None for pair in corpus.pairs])
+    if not len(usable):
+        raise InputError("The corpus has no usable pair to compare with.")
+    return Reference(corpus[rng.permutation(usable)[: 5 * SEARCHED_PAIRS]], "given")
+
+
+def _noise(pair: Pair, verdict: Verdict) -> Noise:
+    forward = (verdict.score or 0) >= 0
+    cause, effect = pair if forward else pair.swapped()
+    if verdict.verdict in ("confounded", "independent"):
+        return Noise(forward, None, "Neither column is found to cause the other.")
+    if Kind.CATEGORICAL in pair.kinds:
+        return Noise(
+            forward, None, "The four forms are for numbers, and a column holds categories."
+        )
+    if min(len(np.unique(cause)), len(np.unique(effect))) < _FEWEST_LEVELS:
+        return Noise(
+            forward, None, "A column takes too few distinct values to tell the forms apart."
+        )
+    return Noise(forward, noise_form(cause, effect))

@@ -1,0 +1,89 @@
+"""An explanation, in the forms that users take it in."""
+
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rcc.drawing import save_picture
+from rcc.errors import InputError
+from rcc.explanation import page
+from rcc.explanation.data_plots import Scales
+from rcc.explanation.evidence import Evidence
+from rcc.explanation.panels import panels
+from rcc.files import write_text
+from rcc.noise_form.api import FORMS
+
+_PAGES, _PICTURES = (".html", ".htm"), (".png", ".svg", ".pdf")
+
+
+class Explanation:
+    """Why a model gave `verdict`. `save` draws it, and `to_dict` has its numbers."""
+
+    def __init__(self, evidence: Evidence, scales: Scales) -> None:
+        self.verdict = evidence.verdict
+        self._evidence = evidence
+        self._panels = panels(evidence, scales)
+
+    @property
+    def noise_form(self) -> str | None:
+        """The likeliest noise form, for the direction that the score leans to."""
+        forms = self._evidence.noise.probabilities
+        return max(FORMS, key=forms.__getitem__) if forms else None
+
+    def to_html(self) -> str:
+        return page.as_html(self.verdict, self._panels)
+
+    def save(self, path: str | Path) -> None:
+        """Write .html, .png, .svg or .pdf, by the suffix."""
+        path = Path(path)
+        check_suffix(path)
+        if path.suffix.lower() in _PAGES:
+            write_text(path, self.to_html())
+        else:
+            save_picture(lambda: page.as_figure(self.verdict, self._panels), path)
+
+    def to_dict(self) -> dict[str, Any]:
+        evidence = self._evidence
+        (x_edges, y_edges), effects = evidence.regions.edges, evidence.regions.effects
+        return self.verdict.to_dict() | {
+            "score_interval": np.quantile(evidence.half_scores, [0.025, 0.975]).tolist(),
+            "explained_relation": str(evidence.question.relation),
+            "feature_groups": evidence.contributions,
+            "regions": [
+                {
+                    "x": x_edges[i : i + 2].tolist(),
+                    "y": y_edges[j : j + 2].tolist(),
+                    "log_odds": float(effects[i, j]),
+                }
+                for i, j in np.argwhere(np.isfinite(effects))
+            ],
+            "noise_form": self.noise_form,
+            "noise_forms": evidence.noise.probabilities,
+            "neighbours_from": evidence.reference.source,
+            "neighbours": [
+                {
+                    "id": neighbour.pair.id,
+                    "relation": neighbour.relation,
+                    "family": neighbour.family,
+                    "mirrored": neighbour.mirrored,
+                    "distance": neighbour.distance,
+                }
+                for neighbour in evidence.neighbours
+            ],
+            "classic_scores": evidence.classic_scores,
+        }
+
+    def __repr__(self) -> str:
+        return repr(self.verdict)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's style out of the notebook's.
+        style = "width:100%;height:900px;border:0"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.to_html())}"></iframe>'
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in (*_PAGES, *_PICTURES):
+        raise InputError(f"{path}: end the name in .html, .png, .svg or .pdf.")

@@ -1,0 +1,28 @@
+"""The words and colours for the two sides of a question."""
+
+from typing import NamedTuple
+
+from rcc.drawing import COLOURS
+from rcc.explanation.question import Question
+
+
+class Sides(NamedTuple):
+    """Positive log-odds speak for `favoured`, and negative ones for `opposed`."""
+
+    favoured: str
+    opposed: str
+    for_colour: str
+    against_colour: str
+
+    @classmethod
+    def of(cls, question: Question, x: str, y: str) -> "Sides":
+        if question.is_direction:
+            return cls(f"{x} → {y}", f"{y} → {x}", COLOURS["forward"], COLOURS["backward"])
+        return cls(
+            question.relation, f"not {question.relation}", COLOURS["confounded"], COLOURS["neither"]
+        )
+
+    @property
+    def legend(self) -> str:
+        names = ("Blue", "orange") if self.for_colour == COLOURS["forward"] else ("Green", "pink")
+        return f"{names[0]} speaks for {self.favoured}, {names[1]} for {self.opposed}."

@@ -1,0 +1,110 @@
+import json
+from base64 import b64decode
+from shutil import which
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+import rcc
+from tests.files import write_pairs_file
+from tests.workspace.conftest import need
+
+HOSTILE = ["<script>document.title='x'</script>", r'$\frac{"$ & {0}']
+RNG = np.random.default_rng(0)
+NOISE = RNG.normal(size=(2, 200))
+ODD_PAIRS = {
+    "categories": (RNG.choice(["a<b", "_c", "$d$"], 200), RNG.choice(["yes", "no"], 200)),
+    "all distinct names": ([f"name {i}" for i in range(200)], NOISE[0]),
+    "dates": (pd.date_range("2020-01-01", periods=200), NOISE[0].cumsum()),
+    "one outlier": ([0] * 199 + [1], NOISE[0]),
+    "extreme units": (1e200 * NOISE[0], 1e-200 * (NOISE[0] ** 2 + NOISE[1])),
+    "far from zero": (1e15 + np.arange(200), NOISE[0]),
+    "copies": (NOISE[0], NOISE[0]),
+}
+
+
+def drawn_texts(html):
+    """Return the texts of all the pictures, each of which must be well-formed."""
+    sources = [image["src"] for image in BeautifulSoup(html, "html.parser").find_all("img")]
+    trees = [ElementTree.fromstring(b64decode(source.partition(",")[2])) for source in sources]
+    return {text for tree in trees for text in tree.itertext()}
+
+
+@pytest.fixture
+def table(parabola, tmp_path):
+    pd.DataFrame(dict(zip(HOSTILE, parabola, strict=True))).to_csv(tmp_path / "t.csv", index=False)
+    return tmp_path / "t.csv"
+
+
+def test_the_page_renders_offline_and_names_stay_text(cli, table, tmp_path):
+    code, out, _ = cli("explain", table, "--out", tmp_path / "why.html", "--json")
+    assert (code, json.loads(out)["verdict"]) == (0, "forward")
+    assert HOSTILE[1] in drawn_texts((tmp_path / "why.html").read_text())
+
+    chromium = need(which("chromium"), "chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, requests = browser.new_page(offline=True), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "why.html").as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [page.url]
+        assert (
+            page.locator("h1").inner_text().startswith(f"{HOSTILE[0]} probably causes {HOSTILE[1]}")
+        )
+        assert page.locator("script").count() == 0
+        drawn = page.locator("img").evaluate_all("images => images.map(i => i.naturalWidth > 0)")
+        assert drawn == [True] * 11
+
+
+def test_a_picture_of_a_pair_in_a_collection(cli, small_corpus, tmp_path):
+    corpus = small_corpus[:20]
+    path = write_pairs_file(tmp_path / "pairs.csv", corpus.pairs, corpus.labels)
+    code, _, error = cli("explain", path, "--json")
+    assert (code, "--pair ID" in error) == (2, True)
+    id = "p3"
+    code, out, _ = cli(
+        "explain", path, "--pair", id, "--corpus", path, "--out", tmp_path / "why.PNG", "--json"
+    )
+    found = json.loads(out)
+    assert (found["id"], found["neighbours"][0]["id"], found["neighbours_from"]) == (
+        id,
+        id,
+        "given",
+    )
+    assert (tmp_path / "why.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ODD_PAIRS)
+def test_odd_pairs_get_a_whole_page(name):
+    explanation = rcc.explain(*ODD_PAIRS[name])
+    json.dumps(explanation.to_dict(), allow_nan=False)
+    texts = drawn_texts(explanation.to_html())
+    assert "log-odds" in texts
+    if name == "categories":
+        assert {"a<b", "_c", "$d$", "yes", "no"} <= texts
+    if name == "dates":
+        assert "2020-04-10" in texts
+
+
+def test_an_uncalibrated_score_shows_no_probabilities(parabola):
+    html = rcc.explain(*parabola, model="anm").to_html()
+    assert "uncalibrated" in html and "The two strengths" not in html
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "--out why.html"),
+        (["--out", "why.txt"], ".html"),
+        (["--json", "--pair", "1"], "--columns"),
+        (["--json", "--columns", "1", "nothing"], "no column 'nothing'"),
+    ],
+)
+def test_a_faulty_command_says_what_to_do(cli, table, arguments, message):
+    code, out, error = cli("explain", table, *arguments)
+    assert (code, out, message in error) == (2, "", True)
