@@ -217,6 +217,15 @@ arrow:
 # Measures the papers' theory; see docs/theory.md.
 theory:
   studies: [] # any of bounds, curves, sine
-  bounds: {}
-  curves: {}
-  sine: {}
+  bounds:
+    rows: [10, 30, 100, 300, 1000, 3000] # theorem 1
+    features: [12, 30, 120, 300, 1200, 3000] # lemma 1
+    repeats: 200
+    delta: 0.05
+  curves:
+    pairs: [30, 100, 300, 1000, 3000]
+    rows: [30, 100, 300, 1000, 3000]
+    features: [3, 10, 30, 100, 300, 1000]
+    fixed: {pairs: 1000, rows: 300, features: 100} # while another size varies
+    test_pairs: 2000
+  sine: {pairs: 4000, test_pairs: 2000, rows: 500, features: 100, width: 20, epochs: 40}

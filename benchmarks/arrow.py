@@ -9,7 +9,6 @@ from scipy.signal import lfilter
 from scipy.stats import binomtest
 
 from rcc.arrays import Flags, Floats
-from rcc.arrow.api import bundled
 from rcc.arrow.evaluation import evaluate
 from rcc.arrow.judge import judge
 from rcc.arrow.model import ArrowModel
@@ -17,6 +16,7 @@ from rcc.arrow.reading import SeriesReader
 from rcc.arrow.series import Series
 from rcc.arrow.simulator import SeriesSimulator
 from rcc.arrow.training import recordings, train_on_series
+from rcc.model.store import bundled
 
 TRAINING_SEGMENTS = 60
 # No model was trained or chosen on this seed.
@@ -56,7 +56,7 @@ def eeg() -> None:
     }
     reversible = gaussian_series(len(test[0].values))
     print(f"EEG: {len(training)} segments to train, {len(test)} to test")
-    for name, model in (models | {"bundled": bundled()}).items():
+    for name, model in (models | {"bundled": bundled("arrow")}).items():
         right, decided = model.causation_score(test) > 0, called(model, test)
         by_set = ", ".join(f"{origin} {right[origins == origin].mean():.1%}" for origin in sets)
         print(f"  {name}: right {share(right)}; {by_set}")
@@ -66,7 +66,7 @@ def eeg() -> None:
 
 def simulated() -> None:
     for split in ("test", "unseen"):
-        figures = evaluate(bundled(), SeriesSimulator().sample(1000, SEED, split))
+        figures = evaluate(bundled("arrow"), SeriesSimulator().sample(1000, SEED, split))
         print(f"Simulated, {split}:")
         for name, value in figures.items():
             if isinstance(value, dict):
@@ -77,7 +77,7 @@ def simulated() -> None:
 
 def gaussian() -> None:
     for rows in (50, 200, 1000):
-        flags = called(bundled(), gaussian_series(rows))
+        flags = called(bundled("arrow"), gaussian_series(rows))
         print(f"Gaussian autoregressions of {rows:,} values called: {share(flags)}")
 
 

@@ -14,16 +14,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rcc import catalog
+from rcc import catalog, discover
 from rcc.arrays import Flags, Floats
 from rcc.cli.output import print_table
 from rcc.evaluation.metrics import bootstrap_interval
-from rcc.graphs.api import bundled_model, discover, find_edges
 from rcc.graphs.corpus import KnownGraph
+from rcc.graphs.discovery import find_edges
 from rcc.graphs.knowledge import Knowledge, edge_matrix, read_edges
 from rcc.graphs.scoring import compare
 from rcc.graphs.simulator import Flaws, GraphSimulator
-from rcc.model.store import restore
+from rcc.model.store import bundled, restore
 from rcc.simulate.mother import Rows
 
 TABLES = Path(os.environ.get("RCC_DATA_DIR", "../shared/data")) / "tables"
@@ -94,9 +94,14 @@ def accuracy(model: Any, clean: float, triples: int) -> None:
 def real(model: Any, pictures: Path | None) -> None:
     sachs = pd.read_csv(TABLES / "sachs.csv")
     names = list(sachs.columns)
-    truth = edge_matrix(read_edges(TABLES / "sachs-edges.csv", names), names, "An edge")
+    known = read_edges(TABLES / "sachs-edges.csv", names)
+    truth = edge_matrix(known, names, "An edge")
     found = {
         "graph": discover(sachs, model=model).adjacency,
+        "graph, on logarithms": discover(np.log(sachs), model=model).adjacency,
+        "graph, on ranks": discover(sachs.rank(), model=model).adjacency,
+        "graph, on the first 853 rows": discover(sachs[:853], model=model).adjacency,
+        "graph, given the skeleton": discover(sachs, model=model, skeleton=known).adjacency,
         "PC": run_pc(sachs.to_numpy()),
         "GES": run_ges(sachs.to_numpy()),
         "no edges": np.zeros_like(truth),
@@ -153,7 +158,7 @@ def main() -> None:
     parser.add_argument("--triples", type=int, default=0, help="train the paper's method on these")
     parser.add_argument("--pictures", type=Path, help="a folder for the real tables' graphs")
     options = parser.parse_args()
-    model = restore(options.model) if options.model else bundled_model()
+    model = restore(options.model) if options.model else bundled("graph")
     if options.part == "real":
         real(model, options.pictures)
     elif options.part == "independent":

@@ -15,7 +15,9 @@ from scipy.interpolate import CubicSpline
 from scipy.special import j0
 from scipy.stats import binomtest, spearmanr
 
+from rcc import Pairs, infer_all
 from rcc.arrays import Floats
+from rcc.explanation.noise import judge_noise
 from rcc.noise_form.api import FORMS, OTHER, noise_form
 
 SEED = 453
@@ -113,6 +115,8 @@ def trial(rng: Generator, family: str, form: str, rows: int) -> dict[str, object
         x, y = (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
     answer = noise_form(x, y)
     named = max(FORMS, key=answer.__getitem__)
+    pairs = Pairs([(x, y)])
+    shown = judge_noise(pairs[0], infer_all(pairs)[0])
     twins = TWINS.get(function, set())
     return {
         "family": family,
@@ -126,6 +130,7 @@ def trial(rng: Generator, family: str, form: str, rows: int) -> dict[str, object
         "true forms": "two" if form in twins else "one",
         "named": named,
         "right": named == form,
+        "on the page": named == form and shown.forward and shown.probabilities is not None,
         "either": named == form or {named, form} == twins,
         "confidence": answer[named] / (1 - answer[OTHER]),
         "other": answer[OTHER] > answer[named],
@@ -139,6 +144,7 @@ def summary(trials: pd.DataFrame) -> pd.Series:
             "pairs": len(trials),
             "accuracy": f"{trials['right'].mean():.1%} ({low:.1%} to {high:.1%})",
             "confidence": f"{trials['confidence'].mean():.1%}",
+            "on the page": f"{trials['on the page'].mean():.1%}",
             "either twin": f"{trials['either'].mean():.1%}",
             "says other": f"{trials['other'].mean():.1%}",
         }
@@ -157,6 +163,7 @@ def main(pairs: int) -> None:
     clear = trials[trials["signal"] == "clear"]
     full = clear[clear["rows"] == 1000]
     print(CLEAR, "Accuracy and confidence are of the likeliest of the four forms.", sep="\n")
+    print("On the page: `explain` also finds the direction, and names the form.")
     print("\nClear signal", clear.groupby(["family", "rows"]).apply(summary).to_string(), sep="\n")
     print("\nClear signal, 1,000 rows", summary(full).to_string(), sep="\n")
     print(pd.crosstab(full["form"], full["named"]).to_string())

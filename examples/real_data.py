@@ -8,6 +8,7 @@ NEXT_STEPS = """
 Try next:
   source .venv/bin/activate
   rcc-causal predict your.csv --columns A B    judge two columns of your own
+  rcc-causal explain your.csv --columns A B --out why.html
   rcc-causal models                            list the registered versions
   rcc-causal ui                                compare runs in MLflow
   rcc-causal serve                             answer over HTTP

@@ -14,8 +14,6 @@ from rcc.mlops.params import Params, check_learners
 from rcc.mlops.space import combinations
 from rcc.model.store import BUNDLED
 
-_THEORY_COMPONENTS = ("learner", "kernel_mean", "forest", "hybrid", "boosting", "point_network")
-
 
 def main(params: Params) -> None:
     check_learners(params)
@@ -32,7 +30,7 @@ def main(params: Params) -> None:
     }
     for study in params.theory.studies:
         modules = ["pipelines.theory", f"rcc.theory.{study}"]
-        prints[f"theory-{study}"] = code_hashes(modules, _THEORY_COMPONENTS)
+        prints[f"theory-{study}"] = code_hashes(modules)
     for learner in params.learners:
         recipe = catalog.recipe(learner)
         recipes = [recipe, *map(catalog.recipe, _members(params, learner))]

@@ -1,6 +1,6 @@
 """The functions that `import rcc` offers."""
 
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ from rcc import catalog
 from rcc.corpus import Corpus
 from rcc.errors import InputError
 from rcc.learners.learner import Learner
-from rcc.model.store import BUNDLED, restore
+from rcc.model.store import BUNDLED, bundled, restore
 from rcc.pairs import Pairs
 from rcc.tasks.judge import judge
 from rcc.tasks.verdict import DEFAULT_THRESHOLD, Verdict
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rcc.auditing.audit import Audit
     from rcc.explanation.explanation import Explanation
     from rcc.graphs.graph import Graph
+    from rcc.graphs.knowledge import Knowledge
 
 ModelSource = Learner | str | Path | None
 _BUNDLED_FOLDERS = {"pairs": "hybrid", "graph": "graph", "arrow": "arrow"}
@@ -94,38 +95,71 @@ def audit(
     )
 
 
-def discover(frame: Any, *, model: ModelSource = None, **options: Any) -> "Graph":
-    """Return an acyclic graph over a table's columns.
+def discover(
+    frame: Any,
+    *,
+    model: ModelSource = None,
+    columns: Sequence[str] | None = None,
+    categorical: Sequence[str] = (),
+    knowledge: "Knowledge | str | Path | None" = None,
+    skeleton: Any = None,
+    target: str | None = None,
+    threshold: float | None = None,
+    bootstrap: int = 0,
+    random_state: int = 0,
+) -> "Graph":
+    """Return an acyclic graph over the columns of a DataFrame, a dict, a matrix or a file.
 
-    The options are `columns`, `categorical`, `knowledge`, `skeleton`, `target`, `threshold`,
-    `bootstrap` and `random_state`; `rcc.graphs.api.discover` describes them.
+    Parameters
+    ----------
+    columns : those to use. By default, all but constants, identifiers and free text.
+    categorical : columns whose numbers are only names.
+    knowledge : tiers, forbidden and required edges, or a file in Tetrad's format.
+    skeleton : pairs of names, or a networkx graph. Exactly these edges are then directed.
+    target : a column, of which the graph says whether predicting it is causal.
+    threshold : the probability that an edge needs. By default it must be its pair's likeliest case.
+    bootstrap : how many half-samples of the rows measure each edge's `stability`.
     """
-    from rcc.graphs import api
+    from rcc.graphs.discovery import find_graph
 
-    return api.discover(frame, model=_resolve(model, "graph"), **options)
+    return find_graph(
+        _resolve(model, "graph"),
+        frame,
+        columns=columns,
+        categorical=categorical,
+        knowledge=knowledge,
+        skeleton=skeleton,
+        target=target,
+        threshold=threshold,
+        bootstrap=bootstrap,
+        random_state=random_state,
+    )
 
 
 def arrow_of_time(
     series: Any, *, model: ModelSource = None, threshold: float = DEFAULT_THRESHOLD
 ) -> "Arrow":
     """Judge whether equally spaced values run forward in time. Mark each gap with NaN."""
-    from rcc.arrow import api
+    from rcc.arrow import judge as arrows
+    from rcc.arrow.series import Series
 
-    return api.arrow_of_time(series, model=_resolve(model, "arrow"), threshold=threshold)
+    (arrow,) = arrows.judge(_resolve(model, "arrow"), [Series.of(series)], threshold)
+    if arrow.verdict == "invalid":
+        raise InputError(arrow.reason)
+    return arrow
 
 
 def _resolve(model: ModelSource, task: str) -> Any:
     if model is None:
-        return _bundled(task)
-    return _suited(model, task) if isinstance(model, Learner) else load(model, task=task)
+        return bundled(_BUNDLED_FOLDERS[task])
+    if isinstance(model, str | Path):
+        return load(model, task=task)
+    if not isinstance(model, Learner):
+        raise InputError(f"Give a model, its folder or its name, not a {type(model).__name__}.")
+    return _suited(model, task)
 
 
 def _suited(model: Learner, task: str) -> Learner:
     if model.task != task:
         raise InputError(f"The model {model.name} is for the task {model.task}, not {task}.")
     return model
-
-
-@cache
-def _bundled(task: str) -> Learner:
-    return load(task=task)

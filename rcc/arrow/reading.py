@@ -11,8 +11,9 @@ from rcc.arrays import Flags, Floats
 from rcc.arrow.clock import row_times, skips, time_columns
 from rcc.arrow.series import Series
 from rcc.columns import Kind
+from rcc.data.options import ReadOptions
 from rcc.data.sources import source_name
-from rcc.data.tables import ReadOptions, Table, read_table
+from rcc.data.tables import Table, read_table
 from rcc.errors import InputError
 
 SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".xlsx", ".parquet")

@@ -1,6 +1,5 @@
 """Trains a model on a user's own forward series in one step, with no workspace."""
 
-import hashlib
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,12 +15,10 @@ from rcc.arrow.reversible import surrogate
 from rcc.arrow.series import Series, beside_reversal, cut
 from rcc.arrow.simulator import SeriesSimulator
 from rcc.corpus import Corpus
-from rcc.data.corpus_store import pair_digests
-from rcc.data.splits import split
 from rcc.errors import InputError, InputWarning
+from rcc.learners.holdout import Holdout
 from rcc.relations import Relation
 
-_FEWEST_TO_CALIBRATE = 20
 _PARTS = (2, 4)
 _SHORTEST_PART = 250
 
@@ -45,37 +42,17 @@ def recordings(series: Iterable[Series], weight: float = 1) -> Corpus:
 def train_on_series(
     own: Corpus, learner: str = "arrow", simulated: int = 0, holdout: float = 0.3, seed: int = 0
 ) -> tuple[ArrowModel, dict[str, Any]]:
-    """Return the model and a report. Held-out groups go half to calibration and half to a test."""
-    if not 0 <= holdout < 1 or simulated < 0 or seed < 0:
-        raise InputError("--holdout is from 0 to below 1; --simulated and --seed are not negative.")
-    model = catalog.make_learner(learner)
-    if not isinstance(model, ArrowModel):
+    """Return the model and a report."""
+    plan = Holdout(learner, simulated, holdout, seed)
+    if catalog.recipe(learner).task != "arrow":
         raise InputError(f"{learner} does not learn from series. Choose arrow or arrow_paper.")
-    model.set_params(**{key: seed for key in model.get_params() if key.endswith("__random_state")})
-    calibrating = holdout / 2 * (holdout / 2 * _count(own) >= _FEWEST_TO_CALIBRATE)
-    shares = {
-        "train": 1 - holdout / 2 - calibrating,
-        "calibration": calibrating,
-        "test": holdout / 2,
-    }
-    parts = split(own, shares, seed)
+    parts = plan.parts(own, _count(own))
     rng = np.random.default_rng(seed)
     training = examples(parts["train"], rng)
     if simulated:
         training = Corpus.concatenate([training, SeriesSimulator().sample(simulated, seed)])
-    model.fit(training.pairs, training.labels, training.weights)
-    if len(parts["calibration"]):
-        held = examples(parts["calibration"], rng)
-        model.calibrate(held.pairs, held.labels, held.weights)
-    corpus_hash = hashlib.sha256(pair_digests(training)).hexdigest()
     counts = {name: _count(part) for name, part in parts.items()} | {"simulated": simulated}
-    model.info_ |= {
-        "name": f"{learner}-{corpus_hash[:8]}",
-        "seed": seed,
-        "feature_seed": seed,
-        "corpus_hash": corpus_hash,
-        "series": counts,
-    }
+    model = plan.fit(training, examples(parts["calibration"], rng), {"series": counts})
     test = parts["test"]
     figures = (
         evaluate(model, Corpus.concatenate([test, _surrogates(test, rng)])) if len(test) else None

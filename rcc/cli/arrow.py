@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     from rcc.arrow.judge import judge
 
     model: Any = load(options.model, task="arrow")
-    found = _reader(options).read_all(options.paths)
+    found = series_reader(options).read_all(options.paths)
     arrows = [arrow for series in found for arrow in judge(model, [series], options.threshold)]
     if len(arrows) == 1 and arrows[0].verdict == "invalid":
         raise InputError(f"{arrows[0].id}: {arrows[0].reason}")
@@ -54,35 +54,7 @@ def run(options: argparse.Namespace) -> None:
         raise InputError(f"None of the {len(arrows):,} series can be judged.")
 
 
-def train(options: argparse.Namespace) -> None:
-    """Carry out the command `train` for a folder of forward series."""
-    from rcc.arrow.training import recordings, train_on_series
-    from rcc.model.store import check_replaceable, save
-
-    check_replaceable(options.out)
-    own = recordings(_reader(options).read_all([options.path]), options.weight)
-    model, outcome = train_on_series(
-        own, options.learner or "arrow", options.simulated, options.holdout, options.seed
-    )
-    save(model, options.out)
-    if options.json:
-        print_json(outcome)
-        return
-    counts = ", ".join(f"{name} {count:,}" for name, count in outcome["series"].items())
-    print(f"Saved {outcome['model']}. Use it with --model {options.out}\nSeries: {counts}")
-    if not outcome["series"]["calibration"]:
-        print("No series were held out to calibrate it, so its probabilities may be too sure.")
-    if test := outcome["test"]:
-        low, high = test["accuracy_interval"]
-        print(
-            f"On the test series it is right {test['accuracy']:.0%} of the time "
-            f"(95% interval {low:.0%} to {high:.0%}). It names a direction for "
-            f"{test['decided']:.0%} of them, and for {test['false_arrows']:.0%} of reversible "
-            "look-alikes."
-        )
-
-
-def _reader(options: argparse.Namespace) -> "SeriesReader":
+def series_reader(options: argparse.Namespace) -> "SeriesReader":
     from rcc.arrow.reading import SeriesReader
 
     given = {k: v for k, v in vars(options).items() if k in ("column", "time", "equal_steps")}

@@ -77,12 +77,10 @@ def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph",
     truth = _edges(truth_path, table)
     skeleton = _edges(getattr(options, "skeleton", None), table)
 
-    from rcc.api import load
-    from rcc.graphs.api import discover
+    from rcc.api import discover
 
-    model: Any = load(options.model, task="graph")
     given = {name: value for name, value in vars(options).items() if name in _SEARCH_OPTIONS}
-    graph = discover(table, model=model, skeleton=skeleton, **given)
+    graph = discover(table, model=options.model, skeleton=skeleton, **given)
     return graph, {} if truth is None else graph.compare(truth)
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from rcc import catalog
 from rcc.cli import arrow, flags
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from rcc.arrow.reading import is_series_folder
+    from rcc.model.store import check_replaceable, save
 
     options.learner = options.learner or ("arrow" if is_series_folder(options.path) else "hybrid")
     task = catalog.recipe(options.learner).task
@@ -53,27 +55,45 @@ def run(options: argparse.Namespace) -> None:
         raise InputError(
             "Graph models train in a workspace: list graph under tasks in params.yaml."
         )
-    (arrow.train if task == "arrow" else _train_on_pairs)(options)
-
-
-def _train_on_pairs(options: argparse.Namespace) -> None:
-    from rcc.data.own_pairs import read_own_pairs
-    from rcc.mlops.training import train_on_own
-    from rcc.model.store import check_replaceable, save
-
     check_replaceable(options.out)
-    own = read_own_pairs(options.path, options.weight, flags.read_options(options))
-    model, outcome = train_on_own(
-        own, options.learner, options.simulated, options.holdout, options.seed
-    )
+    examples = "series" if task == "arrow" else "pairs"
+    model, outcome = (_on_series if task == "arrow" else _on_pairs)(options)
     save(model, options.out)
     if options.json:
         print_json(outcome)
         return
-    counts = ", ".join(f"{name} {count:,}" for name, count in outcome["pairs"].items())
-    print(f"Saved {outcome['model']}. Use it with --model {options.out}\nPairs: {counts}")
-    if not outcome["pairs"]["calibration"]:
-        print("No pairs were held out to calibrate it, so its probabilities may be too sure.")
-    if outcome["test"]:
+    counts = ", ".join(f"{name} {count:,}" for name, count in outcome[examples].items())
+    print(f"Saved {outcome['model']}. Use it with --model {options.out}")
+    print(f"{examples.capitalize()}: {counts}")
+    if not outcome[examples]["calibration"]:
+        print(f"No {examples} were held out to calibrate it, so its probabilities may be too sure.")
+    if (test := outcome["test"]) and task == "arrow":
+        _print_series_test(test)
+    elif test:
         print("\nOn the test pairs: ", end="")
-        print_figures(outcome["model"], outcome["test"])
+        print_figures(outcome["model"], test)
+
+
+def _on_pairs(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
+    from rcc.data.own_pairs import read_own_pairs
+    from rcc.mlops.training import train_on_own
+
+    own = read_own_pairs(options.path, options.weight, flags.read_options(options))
+    return train_on_own(own, options.learner, options.simulated, options.holdout, options.seed)
+
+
+def _on_series(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
+    from rcc.arrow.training import recordings, train_on_series
+
+    own = recordings(arrow.series_reader(options).read_all([options.path]), options.weight)
+    return train_on_series(own, options.learner, options.simulated, options.holdout, options.seed)
+
+
+def _print_series_test(test: dict[str, Any]) -> None:
+    low, high = test["accuracy_interval"]
+    print(
+        f"On the test series it is right {test['accuracy']:.0%} of the time "
+        f"(95% interval {low:.0%} to {high:.0%}). It names a direction for "
+        f"{test['decided']:.0%} of them, and for {test['false_arrows']:.0%} of reversible "
+        "look-alikes."
+    )

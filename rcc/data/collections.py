@@ -17,11 +17,8 @@ from rcc.data.options import ReadOptions
 from rcc.data.pairs_file import PairsHeader, find_pairs_header
 from rcc.data.sources import Source, decode, naming, read_head, warn
 from rcc.data.tables import read_table
-from rcc.data.writing import write_submission
 from rcc.errors import InputError, InputWarning
 from rcc.pairs import Pairs
-
-__all__ = ["is_collection", "read_labelled", "read_pairs", "write_submission"]
 
 _FOLDER_READERS = {
     "pairmeta.txt": folders.read_tuebingen,

@@ -26,8 +26,6 @@ from rcc.data.sources import Source, decode, naming, read_bytes, source_name, wa
 from rcc.errors import InputError
 from rcc.pairs import Pair
 
-__all__ = ["ReadOptions", "Table", "read_table"]
-
 
 class Table:
     """Named columns of equal length.

@@ -10,7 +10,7 @@ from rcc.errors import InputWarning
 from rcc.evaluation.outcomes import Outcomes
 from rcc.features.classic import igci, reci
 from rcc.learners.learner import Learner
-from rcc.model.store import BUNDLED, restore
+from rcc.model.store import bundled
 
 
 def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
@@ -23,7 +23,7 @@ def baseline_outcomes(corpus: Corpus) -> dict[str, Outcomes]:
     """Return RECI's and IGCI's answers, which are not calibrated, and the control's."""
     baselines = {}
     with warnings.catch_warnings(action="ignore", category=InputWarning):
-        baselines["marginals_only"] = predict_outcomes(restore(BUNDLED / "marginals"), corpus)
+        baselines["marginals_only"] = predict_outcomes(bundled("marginals"), corpus)
     for name, score in (("reci", reci), ("igci", igci)):
         lean = np.array([0 if p.defect() else score(p[0], p[1]) for p in corpus.pairs], dtype=float)
         lean /= 1 + np.abs(lean)

@@ -1,35 +1,24 @@
 """Gathers everything that an explanation shows."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from rcc.arrays import Floats
-from rcc.columns import Kind
 from rcc.corpus import Corpus
 from rcc.errors import InputError
 from rcc.explanation import feature_groups, resampling
 from rcc.explanation.grad_cam import Attention, grad_cam
 from rcc.explanation.neighbours import SEARCHED_PAIRS, Neighbour, Reference, nearest, training_pairs
+from rcc.explanation.noise import Noise, judge_noise
 from rcc.explanation.question import Question
 from rcc.features.classic_features import SCORES, ClassicScores
 from rcc.learners.learner import Learner
-from rcc.noise_form.api import noise_form
 from rcc.pairs import Pair, Pairs
 from rcc.tasks.judge import FEWEST_ROWS, judge
 from rcc.tasks.verdict import Verdict
 
 _MOST_ROWS = 6000
-_FEWEST_LEVELS = 12
-
-
-class Noise(NamedTuple):
-    """The forms' probabilities if the direction is as stated, or why there are none."""
-
-    forward: bool
-    probabilities: dict[str, float] | None
-    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +59,7 @@ def gather(model: Learner, whole: Pair, threshold: float, corpus: Corpus | None)
         feature_groups.contributions(model, whole, background, question, rng),
         resampling.regions(model, pair, question, rng),
         grad_cam(model, whole, question),
-        _noise(pair, verdict),
+        judge_noise(pair, verdict),
         reference,
         nearest(pair, reference.corpus),
         {name: float(ClassicScores(name).scores(whole)[0]) for name in SCORES},
@@ -91,19 +80,3 @@ def _given(corpus: Corpus, rng: np.random.Generator) -> Reference:
     if not len(usable):
         raise InputError("The corpus has no usable pair to compare with.")
     return Reference(corpus[rng.permutation(usable)[: 5 * SEARCHED_PAIRS]], "given")
-
-
-def _noise(pair: Pair, verdict: Verdict) -> Noise:
-    forward = (verdict.score or 0) >= 0
-    cause, effect = pair if forward else pair.swapped()
-    if verdict.verdict in ("confounded", "independent"):
-        return Noise(forward, None, "Neither column is found to cause the other.")
-    if Kind.CATEGORICAL in pair.kinds:
-        return Noise(
-            forward, None, "The four forms are for numbers, and a column holds categories."
-        )
-    if min(len(np.unique(cause)), len(np.unique(effect))) < _FEWEST_LEVELS:
-        return Noise(
-            forward, None, "A column takes too few distinct values to tell the forms apart."
-        )
-    return Noise(forward, noise_form(cause, effect))

@@ -13,7 +13,7 @@ from rcc.pairs import Pair, Pairs
 
 BACKGROUND_PAIRS = 48
 _SIDE = re.compile(r"^(xy|yx|difference)_")
-_SHAPE = "|".join(marginal.NAMES)
+_SHAPE = "|".join([*marginal.NAMES, "bins", "smooth_entropy", r"\w+_divergence"])
 # The first match names a feature's group. Each group holds its own mirror image.
 _GROUPS = {
     "rows and column types": r"^(log_rows|points|(kind_|x_|y_)?categorical)$",
@@ -22,15 +22,15 @@ _GROUPS = {
     "scatter plots": r"^(raw|density)_\d",
     "residual plots": r"^[xy]_(plain|scaled)_\d",
     "the points' values": r"^point_.*_(value|rank)$",
-    "each column's own shape": rf"^(marginal_|cause\.|[xy]_\d|({_SHAPE}|bins|smooth_entropy|\w+_divergence)$)",
-    "table of counts": r"^table_|^(\w+_)?information$|^(aligned|explained|conditional)_",
+    "each column's own shape": rf"^(marginal_|cause\.|[xy]_\d|({_SHAPE})$)",
+    "table of counts": r"^table[_.]|^(\w+_)?information$|^(aligned|explained|conditional)_",
     "classic scores": r"^(cds|igci)",
     "dependence and moments": r"^(hsic|correlation|moment)",
     "the effect along the cause": r"\.effect\.",
     "simplicity of the whole model": r"_cost$|_conditional_entropy$",
     "residuals: shape and independence": r"residual|_scaled_|^(cubic|refined|rescaled)_",
     "how the spread varies": r"scale_|_scale$|_spread$",
-    "the fitted curve": r"^(values|ranks|stabilised|profile)_|fit_error",
+    "the fitted curve": r"^(values|ranks|stabilised|profile)[_.]|fit_error",
 }
 _MOST_GROUPS = 10
 _OTHER = "other"

@@ -12,8 +12,8 @@ from rcc.arrays import Floats
 from rcc.embedded import Embedded
 from rcc.errors import InputError, InputWarning
 from rcc.evaluation.metrics import bootstrap_interval, calibration_error
-from rcc.graphs.api import discover, find_edges
 from rcc.graphs.corpus import GraphCorpus, read_corpus, write_shard
+from rcc.graphs.discovery import find_edges, find_graph
 from rcc.graphs.knowledge import Knowledge
 from rcc.graphs.model import GraphModel, embed_graphs
 from rcc.graphs.scoring import compare
@@ -122,9 +122,9 @@ def _answer(model: GraphModel, record: Any) -> Record:
         with warnings.catch_warnings():
             # The answer names the skipped columns itself.
             warnings.simplefilter("ignore", InputWarning)
-            graph = discover(
+            graph = find_graph(
+                model,
                 record["columns"],
-                model=model,
                 categorical=record.get("categorical") or (),
                 knowledge=Knowledge(*(record.get(key) or () for key in _LISTS[:3])),
                 skeleton=record.get("skeleton"),

@@ -1,6 +1,7 @@
 """A saved model: a folder with `manifest.json` and `arrays.npz`."""
 
 import zipfile
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -74,3 +75,9 @@ def restore(folder: Path) -> Any:
             return decode(manifest["model"], arrays)
     except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise InputError(f"The model in {folder} cannot be loaded: {error}") from None
+
+
+@cache
+def bundled(name: str) -> Any:
+    """Return a shipped model. All callers share it, so none may change it."""
+    return restore(BUNDLED / name)

@@ -1,12 +1,9 @@
 """The likeliest noise form of a pair, from the bundled model."""
 
-from functools import cache
-
 from rcc.arrays import Floats
-from rcc.model.store import BUNDLED, restore
+from rcc.model.store import bundled
 from rcc.noise_form.features import describe
 from rcc.noise_form.forms import FORMS, OTHER, OUTCOMES
-from rcc.noise_form.model import FormModel
 
 __all__ = ["FORMS", "OTHER", "noise_form"]
 
@@ -17,11 +14,5 @@ def noise_form(cause: Floats, effect: Floats) -> dict[str, float]:
     The columns must be finite, not constant, and at least 30 rows long. Their order, units and
     signs do not matter. Their zeros do, as evidence for a product: pass them uncentred if you can.
     """
-    (probabilities,) = bundled().predict_proba(describe(cause, effect)[None])
+    (probabilities,) = bundled("noise_form").predict_proba(describe(cause, effect)[None])
     return dict(zip(OUTCOMES, probabilities.tolist(), strict=True))
-
-
-@cache
-def bundled() -> FormModel:
-    model: FormModel = restore(BUNDLED / "noise_form")
-    return model

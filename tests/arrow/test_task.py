@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import rcc
-from rcc.arrow.api import bundled
 from rcc.arrow.irreversible import IRREVERSIBLE
 from rcc.arrow.reversible import REVERSIBLE, surrogate
 from rcc.arrow.series import beside_reversal
@@ -13,7 +12,7 @@ from rcc.arrow.simulator import SeriesSimulator
 from rcc.arrow.task import ArrowTask
 from rcc.corpus import Corpus
 from rcc.errors import InputError
-from rcc.model.store import restore
+from rcc.model.store import bundled, restore
 from tests.conftest import ROOT
 
 TASK = ArrowTask()
@@ -107,14 +106,14 @@ def test_a_trained_model_is_symmetric_and_survives_saving(learner, settings, tmp
 
 def test_the_bundled_model_is_right_on_new_series_of_its_families():
     corpus = SeriesSimulator().sample(120, split="test")
-    figures = json.loads(json.dumps(TASK.evaluate(bundled(), corpus), allow_nan=False))
-    assert figures["accuracy"] == pytest.approx(TASK.hits(bundled(), corpus).mean())
+    figures = json.loads(json.dumps(TASK.evaluate(bundled("arrow"), corpus), allow_nan=False))
+    assert figures["accuracy"] == pytest.approx(TASK.hits(bundled("arrow"), corpus).mean())
     assert figures["accuracy_interval"][0] > 0.7
 
 
 def test_a_bad_input_stops_no_other():
     bad = [None, {}, {"series": "1,2"}, {"series": [[1]]}, {"series": [10**400]}, {"series": []}]
-    answers = TASK.answer(bundled(), [*bad, TASK.reference_inputs()[1] | {"id": "good"}])
+    answers = TASK.answer(bundled("arrow"), [*bad, TASK.reference_inputs()[1] | {"id": "good"}])
     assert [answer["verdict"] for answer in answers] == ["invalid"] * len(bad) + ["forward"]
     assert answers[-1]["id"] == "good"
     json.dumps(answers, allow_nan=False)

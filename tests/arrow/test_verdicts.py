@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import rcc
-from rcc.arrow.api import arrow_of_time, bundled
+from rcc import arrow_of_time
 from rcc.arrow.simulator import SeriesSimulator
 from rcc.errors import InputError, InputWarning
-from rcc.model.store import BUNDLED
+from rcc.model.store import BUNDLED, bundled
 
 
 def test_sudden_rises_and_slow_falls_run_forward(decays):
@@ -84,7 +84,7 @@ def test_a_bad_threshold_or_model_is_refused(decays):
 
 def test_the_model_scores_plain_series_and_gives_a_bad_one_even_odds(decays):
     with pytest.warns(InputWarning, match="Series 2: Too short"):
-        scores = bundled().causation_score([decays(), [1, 2, 3], decays()[::-1]])
+        scores = bundled("arrow").causation_score([decays(), [1, 2, 3], decays()[::-1]])
     assert scores.tolist() == [arrow_of_time(decays()).score, 0, -scores[0]]
 
 

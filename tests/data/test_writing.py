@@ -4,8 +4,7 @@ import io
 import numpy as np
 import pytest
 
-from rcc.data.collections import write_submission
-from rcc.data.writing import write_csv
+from rcc.data.writing import write_csv, write_submission
 from rcc.errors import InputError
 
 

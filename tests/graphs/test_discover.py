@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rcc import discover
 from rcc.errors import InputError, InputWarning
-from rcc.graphs.api import discover
 from rcc.graphs.knowledge import Knowledge
 from rcc.graphs.simulator import Flaws, GraphSimulator
 from rcc.simulate.mother import Rows
@@ -121,7 +121,7 @@ def test_a_constant_column_is_left_out_with_a_warning(garden):
         ({"knowledge": Knowledge(tiers=[["sun"], ["sun"]])}, "two tiers"),
         ({"knowledge": Knowledge(required=[("sun", "water"), ("water", "sun")])}, "cycle"),
         ({"knowledge": Knowledge([["sun"], ["water"]], required=[("water", "sun")])}, "tiers"),
-        ({"model": object()}, "no model of graphs"),
+        ({"model": object()}, "Give a model"),
     ],
 )
 def test_bad_options_name_their_cause(garden, options, message):

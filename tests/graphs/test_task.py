@@ -7,9 +7,9 @@ import pytest
 import rcc
 from rcc import catalog
 from rcc.errors import InputError
-from rcc.graphs.api import bundled_model
 from rcc.graphs.simulator import Flaws, GraphSimulator
 from rcc.graphs.task import GraphTask
+from rcc.model.store import bundled
 from rcc.simulate.mother import Rows
 from tests.conftest import ROOT
 
@@ -77,8 +77,8 @@ def test_the_bundled_model_finds_most_edges_of_unseen_families():
     rows = Rows(fewest=500, typical=500, most=500)
     simulator = GraphSimulator(rows=rows, columns=(6, 6), flaws=Flaws(clean=1))
     corpus = simulator.sample(12, 1, "unseen")
-    figures = json.loads(json.dumps(TASK.evaluate(bundled_model(), corpus), allow_nan=False))
-    assert figures["f1"] == pytest.approx(TASK.hits(bundled_model(), corpus).mean())
+    figures = json.loads(json.dumps(TASK.evaluate(bundled("graph"), corpus), allow_nan=False))
+    assert figures["f1"] == pytest.approx(TASK.hits(bundled("graph"), corpus).mean())
     assert figures["f1"] > 0.6
 
 
@@ -99,6 +99,6 @@ def test_the_bundled_model_finds_most_edges_of_unseen_families():
 )
 def test_a_bad_input_gets_a_reason_and_stops_no_other(change):
     good = TASK.reference_inputs()[0]
-    bad_answer, good_answer = TASK.answer(bundled_model(), [good | change, good])
+    bad_answer, good_answer = TASK.answer(bundled("graph"), [good | change, good])
     assert bad_answer["reason"]
     assert good_answer["reason"] is None

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from rcc.model.store import restore, save
-from rcc.noise_form.api import bundled
+from rcc.model.store import bundled, restore, save
 from rcc.noise_form.features import describe
 from rcc.noise_form.simulator import simulate
 from rcc.noise_form.training import main, train
@@ -21,7 +20,7 @@ def test_a_pair_depends_only_on_its_seed_and_number():
 
 def test_the_bundled_model_fits_the_current_features(held_out):
     features, labels = held_out
-    assert np.mean(bundled().predict_proba(features).argmax(axis=1) == labels) > 0.8
+    assert np.mean(bundled("noise_form").predict_proba(features).argmax(axis=1) == labels) > 0.8
 
 
 def test_a_small_model_learns_and_survives_saving(held_out, tmp_path):

@@ -56,6 +56,17 @@ def test_each_audit_is_logged_once_and_its_settings_retrain_nothing(copy):
     assert "audit.distance.far_share" in latest.metrics.keys() - first.metrics.keys()
 
 
+def test_a_study_of_the_theory_runs_only_if_listed(copy):
+    copy.edit("params.yaml", "studies: []", "studies: [bounds]")
+    copy.edit("params.yaml", "rows: [10, 30, 100, 300, 1000, 3000]", "rows: [10, 100, 400]")
+    copy.edit("params.yaml", "[12, 30, 120, 300, 1200, 3000]", "[3, 30, 300]")
+    copy.edit("params.yaml", "repeats: 200", "repeats: 40")
+    assert copy.repro("theory") == {"fingerprint", "theory@bounds"}
+    assert json.loads((copy.root / "results/theory/bounds.json").read_text())["holds"]
+    (run,) = (run for run in runs_of(copy)[1] if run.info.run_name == "theory bounds")
+    assert run.data.metrics["lemma_1.exponent"] == pytest.approx(-0.5, abs=0.1)
+
+
 def test_a_version_has_a_signature_and_no_pickle(trained):
     files = [path for path in (trained.root / "registry/store").rglob("*") if path.is_file()]
     assert not [path for path in files if path.read_bytes()[:1] == b"\x80"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,6 @@ from rcc.graphs.choosing import Constraints, choose_edges, edge_probabilities
 from rcc.graphs.graph import Confounded, Edge, Graph
 from rcc.graphs.knowledge import Knowledge, edge_matrix, position
 from rcc.graphs.model import GraphModel
-from rcc.model.store import BUNDLED, restore
 from rcc.progress import progress
 
 FEWEST_ROWS = 20
@@ -29,10 +27,10 @@ _FEW_ROWS = 100
 _RESAMPLED_ROWS = 20_000
 
 
-def discover(
+def find_graph(
+    model: GraphModel,
     frame: Any,
     *,
-    model: GraphModel | None = None,
     columns: Sequence[str] | None = None,
     categorical: Sequence[str] = (),
     knowledge: Knowledge | str | Path | None = None,
@@ -42,23 +40,9 @@ def discover(
     bootstrap: int = 0,
     random_state: int = 0,
 ) -> Graph:
-    """Return an acyclic graph over the columns of a DataFrame, a dict, a matrix or a file.
-
-    Parameters
-    ----------
-    columns : those to use. By default, all but constants, identifiers and free text.
-    categorical : columns whose numbers are only names.
-    knowledge : tiers, forbidden and required edges, or a file in Tetrad's format.
-    skeleton : pairs of names, or a networkx graph. Exactly these edges are then directed.
-    target : a column, of which the graph says whether predicting it is causal.
-    threshold : the probability that an edge needs. By default it must be its pair's likeliest case.
-    bootstrap : how many half-samples of the rows measure each edge's `stability`.
-    """
+    """Carry out `rcc.discover`, which describes the arguments."""
     _check_options(threshold, bootstrap, random_state)
     table = _as_table(frame, categorical)
-    model = bundled_model() if model is None else model
-    if not isinstance(model, GraphModel):
-        raise InputError("This is no model of graphs. Give one trained as `graph`, or none.")
     used, skipped = _variables(table, columns, model.max_columns)
     names = [column.name for column in used]
     left_out = [name for name in table.names if name not in names]
@@ -95,12 +79,6 @@ def discover(
         model.info_["name"],
         target,
     )
-
-
-@cache
-def bundled_model() -> GraphModel:
-    model: GraphModel = restore(BUNDLED / "graph")
-    return model
 
 
 def find_edges(

@@ -1,0 +1,43 @@
+"""Decides whether a pair has a noise form to name, and in which direction."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rcc.columns import Kind
+from rcc.features.dependence import dependence_p_value
+from rcc.noise_form.api import noise_form
+from rcc.pairs import Pair
+from rcc.tasks.caveats import are_copies
+from rcc.tasks.verdict import Verdict
+
+_FEWEST_LEVELS = 12
+_SIGNIFICANCE = 0.001
+
+
+class Noise(NamedTuple):
+    """The forms' probabilities if the direction is as stated, or why there are none."""
+
+    forward: bool
+    probabilities: dict[str, float] | None
+    reason: str | None = None
+
+
+def judge_noise(pair: Pair, verdict: Verdict) -> Noise:
+    forward = (verdict.score or 0) >= 0
+    cause, effect = pair if forward else pair.swapped()
+    if verdict.verdict in ("confounded", "independent"):
+        return Noise(forward, None, "Neither column is found to cause the other.")
+    if Kind.CATEGORICAL in pair.kinds:
+        return Noise(
+            forward, None, "The four forms are for numbers, and a column holds categories."
+        )
+    if min(len(np.unique(cause)), len(np.unique(effect))) < _FEWEST_LEVELS:
+        return Noise(
+            forward, None, "A column takes too few distinct values to tell the forms apart."
+        )
+    if dependence_p_value(pair) > _SIGNIFICANCE:
+        return Noise(forward, None, "The link between the columns is too faint.")
+    if are_copies(pair):
+        return Noise(forward, None, "The columns are copies, so there is no noise.")
+    return Noise(forward, noise_form(cause, effect))
