@@ -82,3 +82,11 @@ def cli(capsys):
         return (code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def brief(monkeypatch):
+    """Explanations take the same steps, with fewer draws."""
+    monkeypatch.setattr("rcc.explanation.neighbours.SEARCHED_PAIRS", 80)
+    monkeypatch.setattr("rcc.explanation.resampling._HALVES", 20)
+    monkeypatch.setattr("rcc.explanation.resampling._THINNINGS", 80)

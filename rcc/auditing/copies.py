@@ -1,14 +1,10 @@
 """Finds the same pair twice: in other units, in another row order, or mirrored."""
 
-import hashlib
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rcc.corpus import Corpus
-from rcc.features.scaling import unit_variance
-from rcc.pairs import Pair
+from rcc.data.likeness import digests
 from rcc.relations import mirror_labels
 
 # Tables with fewer occupied cells than this can have equal counts by chance.
@@ -34,7 +30,7 @@ class Copies:
         for pair, group, *labels in zip(
             part.pairs, part.groups, part.labels, mirror_labels(part.labels), strict=True
         ):
-            forward, backward = _digests(pair)
+            forward, backward = digests(pair, _FEWEST_CELLS)
             mirrored = backward < forward
             # A pair that is its own mirror image cannot disagree with a copy about direction.
             label = min(labels) if forward == backward else labels[mirrored]
@@ -75,18 +71,3 @@ def _record(check: str, twin: str, couples: list[tuple[_Seen, _Seen]]) -> dict[s
         "leak": bool(couples),
         "message": message + f" Labels disagree for {conflicts:,}." * bool(conflicts),
     }
-
-
-def _digests(pair: Pair) -> list[bytes]:
-    """Return a digest of the pair as it is, and one of its mirror image."""
-    ranks = [np.unique(pair[i], return_inverse=True)[1].astype(np.int64) for i in (0, 1)]
-    # All noiseless rising curves of one length share their ranks, so shapes count too.
-    shapes = [round(1000 * np.cos(unit_variance(pair[i]) + 1).mean()) for i in (0, 1)]
-    digests = []
-    for a, b in ((0, 1), (1, 0)):
-        cells = ranks[a] * pair.rows + ranks[b]
-        in_order = np.sort(cells)
-        is_coarse = np.count_nonzero(np.diff(in_order)) < _FEWEST_CELLS
-        content = np.append(cells if is_coarse else in_order, [shapes[a], shapes[b]])
-        digests.append(hashlib.sha256(content.tobytes()).digest()[:16])
-    return digests

@@ -1,6 +1,5 @@
 """Splits labelled pairs so that nothing in one part gives away another."""
 
-import hashlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,14 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rcc.arrays import Ints
 from rcc.corpus import Corpus
-from rcc.pairs import Pair
-
-
-def content_key(pair: Pair) -> str:
-    """Return a text shared by a pair's copies and mirror images, in any row order and units."""
-    x, y = (np.unique(pair[i], return_inverse=True)[1].astype(np.int64) for i in (0, 1))
-    cells = (np.sort(a * pair.rows + b) for a, b in ((x, y), (y, x)))
-    return min(hashlib.sha256(sorted_cells.tobytes()).hexdigest() for sorted_cells in cells)
+from rcc.data.likeness import content_key
 
 
 def inseparable(corpus: Corpus) -> Ints:

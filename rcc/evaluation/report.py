@@ -1,11 +1,13 @@
 """Scores a model on a labelled corpus, with the classic scores alongside."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rcc.corpus import Corpus
+from rcc.data.splits import inseparable
 from rcc.errors import InputWarning
 from rcc.evaluation.outcomes import Outcomes
 from rcc.features.classic import igci, reci
@@ -14,9 +16,10 @@ from rcc.model.store import bundled
 
 
 def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
-    return Outcomes(
-        model.assess(corpus.pairs).probabilities, corpus.labels, corpus.weights, corpus.groups
-    )
+    # Intervals resample groups, and a copy or a mirror image is no new evidence.
+    _, firsts, sets = np.unique(inseparable(corpus), return_index=True, return_inverse=True)
+    groups = corpus.groups[firsts][sets]
+    return Outcomes(model.assess(corpus.pairs).probabilities, corpus.labels, corpus.weights, groups)
 
 
 def baseline_outcomes(corpus: Corpus) -> dict[str, Outcomes]:
@@ -28,7 +31,7 @@ def baseline_outcomes(corpus: Corpus) -> dict[str, Outcomes]:
         lean = np.array([0 if p.defect() else score(p[0], p[1]) for p in corpus.pairs], dtype=float)
         lean /= 1 + np.abs(lean)
         probabilities = np.column_stack([1 + lean, 1 - lean, 0 * lean, 0 * lean]) / 2
-        baselines[name] = Outcomes(probabilities, corpus.labels, corpus.weights, corpus.groups)
+        baselines[name] = replace(baselines["marginals_only"], probabilities=probabilities)
     return baselines
 
 

@@ -8,8 +8,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from rcc import catalog
 from rcc.corpus import Corpus
 from rcc.data.corpus_store import read_corpus, shard_name, shards
+from rcc.data.likeness import content_key
 from rcc.data.own_pairs import read_own_pairs
-from rcc.data.splits import content_key
 from rcc.errors import InputError
 from rcc.files import hash_value, staged_folder
 from rcc.mlops.tracking import Tracker

@@ -78,7 +78,7 @@ def test_a_bad_series_is_refused_with_the_reason(values, reason):
 def test_a_bad_threshold_or_model_is_refused(decays):
     with pytest.raises(InputError, match="threshold"):
         arrow_of_time(decays(), threshold=70)
-    with pytest.raises(InputError, match="does not judge series"):
+    with pytest.raises(InputError, match="for the task pairs"):
         arrow_of_time(decays(), model=rcc.make_learner("rcc"))
 
 

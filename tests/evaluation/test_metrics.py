@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
+import rcc
 from rcc.data.collections import read_labelled
 from rcc.evaluation import metrics
 from rcc.evaluation.outcomes import Outcomes
-from rcc.evaluation.report import baseline_outcomes
+from rcc.evaluation.report import baseline_outcomes, predict_outcomes
+from rcc.relations import mirror_labels
 
 
 def outcomes(rows, labels, weights=None):
@@ -74,3 +76,16 @@ def test_the_baselines_match_their_published_scores(public_data):
     found = {name: o.summary()["accuracy"] for name, o in baseline_outcomes(corpus).items()}
     del found["marginals_only"]
     assert found == pytest.approx({"reci": 0.705, "igci": 0.653}, abs=0.03)
+
+
+def test_mirror_images_do_not_narrow_an_interval(small_corpus):
+    once = small_corpus[:60]
+    twice = rcc.Corpus.of(
+        [*map(tuple, once.pairs), *map(tuple, once.pairs.swapped())],
+        [*once.labels, *mirror_labels(once.labels)],
+    )
+    first, second = (
+        np.ptp(predict_outcomes(rcc.load("reci"), corpus).summary()["accuracy_interval"])
+        for corpus in (once, twice)
+    )
+    assert second == pytest.approx(first, rel=0.1)

@@ -18,6 +18,7 @@ from rcc.explanation.question import Question
 from rcc.simulate.mother import Mother
 from tests.conftest import need_torch
 
+pytestmark = pytest.mark.usefixtures("brief")
 DIRECTION = Question(rcc.Relation.FORWARD)
 
 

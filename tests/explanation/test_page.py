@@ -12,6 +12,7 @@ import rcc
 from tests.files import write_pairs_file
 from tests.workspace.conftest import need
 
+pytestmark = pytest.mark.usefixtures("brief")
 HOSTILE = ["<script>document.title='x'</script>", r'$\frac{"$ & {0}']
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=(2, 200))

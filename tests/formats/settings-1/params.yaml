@@ -100,6 +100,12 @@ own:
   weight: 1 # one of your pairs counts as this many simulated ones
   shares: {train: 0.6, validation: 0.15, calibration: 0.1, test: 0.15}
 
+# Looks for leaks in the corpus. It reports them, and stops nothing.
+audit:
+  margin: 0.1 # how far above chance a shortcut becomes a leak
+  pairs: 4000 # sampled to look for shortcuts
+  unlabelled: null # your own pairs or table, to see how far they lie from the corpus
+
 # Fits the five values under `paper` to your pairs. Results are then labelled transductive.
 transduce:
   unlabelled: null # a collection of pairs, or null to skip this
@@ -207,3 +213,19 @@ arrow:
   train:
     n_estimators: [300, 150]
     learning_rate: 0.06
+
+# Measures the papers' theory; see docs/theory.md.
+theory:
+  studies: [] # any of bounds, curves, sine
+  bounds:
+    rows: [10, 30, 100, 300, 1000, 3000] # theorem 1
+    features: [12, 30, 120, 300, 1200, 3000] # lemma 1
+    repeats: 200
+    delta: 0.05
+  curves:
+    pairs: [30, 100, 300, 1000, 3000]
+    rows: [30, 100, 300, 1000, 3000]
+    features: [3, 10, 30, 100, 300, 1000]
+    fixed: {pairs: 1000, rows: 300, features: 100} # while another size varies
+    test_pairs: 2000
+  sine: {pairs: 4000, test_pairs: 2000, rows: 500, features: 100, width: 20, epochs: 40}
