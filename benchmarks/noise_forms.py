@@ -130,7 +130,7 @@ def trial(rng: Generator, family: str, form: str, rows: int) -> dict[str, object
         "true forms": "two" if form in twins else "one",
         "named": named,
         "right": named == form,
-        "on the page": named == form and shown.forward and shown.probabilities is not None,
+        "on the page": shown.forward and shown.likeliest == form,
         "either": named == form or {named, form} == twins,
         "confidence": answer[named] / (1 - answer[OTHER]),
         "other": answer[OTHER] > answer[named],

@@ -63,15 +63,20 @@ def infer_all(
 
 
 def explain(
-    x: Any, y: Any, *, model: ModelSource = None, threshold: float = DEFAULT_THRESHOLD
+    x: Any,
+    y: Any,
+    *,
+    model: ModelSource = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    corpus: Corpus | None = None,
 ) -> "Explanation":
-    """Judge a pair as `infer` does, and show why."""
+    """Judge a pair as `infer` does, and show why. `corpus` is where to look for similar pairs."""
     from rcc.explanation.evidence import gather
     from rcc.explanation.explanation import Explanation
     from rcc.explanation.reading import from_values
 
     pair, scales = from_values(x, y)
-    return Explanation(gather(_resolve(model, "pairs"), pair, threshold, None), scales)
+    return Explanation(gather(_resolve(model, "pairs"), pair, threshold, corpus), scales)
 
 
 def audit(
@@ -88,7 +93,8 @@ def audit(
     from rcc.auditing.reading import by_split
     from rcc.auditing.settings import AuditSettings
 
-    corpus = Corpus.of(Pairs(pairs, lenient=True), labels, groups=groups)
+    pairs = Pairs(pairs, lenient=True)
+    corpus = Corpus.of(pairs, labels, groups=range(len(pairs)) if groups is None else groups)
     own = None if unlabelled is None else Pairs(unlabelled, lenient=True)
     return run_audit(
         by_split(corpus, splits), own, AuditSettings.parse({"margin": margin}, "audit"), 0

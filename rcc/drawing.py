@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from rcc.errors import InputError
-from rcc.files import write_bytes
+from rcc.files import check_writable, write_bytes
 
 # From the Okabe-Ito palette, which colour-blind readers can tell apart.
 COLOURS = {
@@ -45,6 +45,7 @@ def render(draw: Callable[[], Figure], form: str) -> bytes:
 def picture_form(path: Path) -> str:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: end the picture's name in .png, .svg or .pdf.")
+    check_writable(path)
     return path.suffix.lower()[1:]
 
 

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from rcc.errors import InputError
 
 
 @contextmanager
@@ -22,6 +25,15 @@ def staged_folder(folder: Path) -> Iterator[Path]:
         staging.rename(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any work is done, a path at which no file can be written."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -24,6 +24,7 @@ _PLACED_CORPUS_PAIRS = 2000
 _PLACED_OWN_PAIRS = 1000
 # With fewer, the interval of a score at chance reaches past 60%.
 _ENOUGH_PAIRS = 100
+_UNCHECKED = f" Directions were not checked: that needs causal pairs in {FEWEST_PAIRS} groups."
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,17 @@ class Audit:
         return [check for check in self.checks if check["leak"]]
 
     @property
+    def directions_checked(self) -> bool:
+        return any(check.get("question") == "direction" for check in self.checks)
+
+    @property
     def sentence(self) -> str:
         pairs = f"{sum(self.splits.values()):,} pairs"
+        gap = _UNCHECKED * (not self.directions_checked)
         if self.leaks:
-            return f"{len(self.leaks)} of {len(self.checks)} checks fail on {pairs}."
+            return f"{len(self.leaks)} of {len(self.checks)} checks fail on {pairs}.{gap}"
+        if gap:
+            return f"The audit of {pairs} is incomplete.{gap}"
         weak = ", but so few can show only a large one" * (self.sampled_pairs < _ENOUGH_PAIRS)
         return f"No leak found in {pairs}{weak}."
 
@@ -51,6 +59,7 @@ class Audit:
         return {
             "leaks": self.leaks,
             "checks": self.checks,
+            "directions_checked": self.directions_checked,
             "pairs": sum(self.splits.values()),
             "splits": self.splits,
             "sampled_pairs": self.sampled_pairs,
@@ -90,7 +99,6 @@ def run_audit(
         part = replace(
             part,
             pairs=Pairs(replace(pair, values=pair.values.copy()) for pair in part.pairs),
-            groups=np.char.add(f"{split}/", part.groups),
         )
         sample, tickets = Corpus.concatenate([sample, part])[kept], tickets[kept]
     if left_out:
@@ -105,9 +113,6 @@ def run_audit(
     if unlabelled is not None:
         placement = Placement.of(sample[:_PLACED_CORPUS_PAIRS], _some_usable(unlabelled, rng), seed)
     checks = list(find_shortcuts(sample, settings.margin, seed))
-    if not any(check["question"] == "direction" for check in checks):
-        message = f"Directions were not checked: that needs {FEWEST_PAIRS} unrelated causal pairs."
-        warnings.warn(message, InputWarning, stacklevel=2)
     checks += copies.records()
     checks += [placement.record(settings.margin)] if placement else []
     return Audit(dict(splits), len(sample), checks, placement)

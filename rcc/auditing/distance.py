@@ -1,6 +1,6 @@
 """How far a user's own pairs lie from a corpus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from rcc.arrays import Floats, Ints, Texts
 from rcc.auditing.probe import FEWEST_PAIRS, balanced, probe_hits
 from rcc.corpus import Corpus
 from rcc.data.splits import inseparable
+from rcc.errors import InputError
 from rcc.evaluation.metrics import wilson_interval
 from rcc.evaluation.similarity import Space
 from rcc.pairs import Pairs
@@ -39,6 +40,11 @@ class Placement:
         points = space.place(own)
         within = space.distances(space.reference).min(axis=1)
         sets = inseparable(corpus)
+        # With one group holding most pairs, only its outsiders would be left as neighbours.
+        if np.bincount(sets).max() > len(corpus) / 2:
+            sets = inseparable(replace(corpus, groups=np.arange(len(corpus)).astype(str)))
+        if len(corpus) - np.bincount(sets).max() < _NEIGHBOURS:
+            raise InputError("The corpus is nearly all copies of one pair, so nothing is near it.")
         within[sets[:, None] == sets] = np.inf
         usual = np.sort(_remoteness(within))
         percentiles = np.searchsorted(usual, _remoteness(space.distances(points).min(axis=1)))
@@ -56,8 +62,8 @@ class Placement:
         share = float(np.mean(self.percentiles > FAR))
         interval = wilson_interval(share, len(self.ids))
         message = (
-            f"{share:.0%} of your {len(self.ids):,} pairs lie far from the corpus, "
-            f"where {1 - FAR:.0%} of its own do."
+            f"Of your pairs, {share:.0%} ({round(share * len(self.ids))} of {len(self.ids):,}) lie far "
+            f"from the corpus, where {1 - FAR:.0%} of its own do."
         )
         if self.told_apart is not None:
             message += f" A classifier tells the two apart {self.told_apart:.0%} of the time."

@@ -1,5 +1,6 @@
 """Draws an audit."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ _LEAK, _SOUND = "#b2182b", "#4d4d4d"
 
 def draw(title: str, checks: list[dict[str, Any]], placement: Placement | None) -> Figure:
     figure = Figure(figsize=(13 if placement else 7, 5.4), dpi=90, layout="constrained")
-    figure.suptitle(title, fontweight="bold")
+    figure.suptitle(textwrap.fill(title, 65), fontweight="bold")
     panels = figure.subplots(1, 2 if placement else 1, squeeze=False)[0]
     _draw_shortcuts(panels[0], [check for check in checks if "accuracy" in check])
     counts = (f"{c['check'].replace('_', ' ')}: {c['count']:,}" for c in checks if "count" in c)

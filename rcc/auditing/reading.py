@@ -22,12 +22,23 @@ def read_splits(paths: Sequence[str | Path], options: ReadOptions) -> Iterator[t
         raise InputError("A path is given twice. Name each split once.")
     for path in map(Path, paths):
         if not is_corpus(path):
-            yield str(path), read_labelled(path, options)
+            yield str(path), _apart(read_labelled(path, options), path)
             continue
         for shard in shards(path):
             folder = shard.parent if path.is_dir() else shard
             inside = len(paths) == 1 and folder != path
-            yield str(folder.relative_to(path) if inside else folder), read_corpus(shard)
+            yield (
+                str(folder.relative_to(path) if inside else folder),
+                _apart(read_corpus(shard), folder),
+            )
+
+
+def _apart(part: Corpus, source: Path) -> Corpus:
+    """A pair with no group goes by its id, which another file may use for another pair."""
+    ungrouped = part.groups == np.array(part.pairs.ids)
+    return replace(
+        part, groups=np.where(ungrouped, np.char.add(f"{source}/", part.groups), part.groups)
+    )
 
 
 def by_split(corpus: Corpus, splits: Any) -> Iterator[tuple[str, Corpus]]:

@@ -68,8 +68,9 @@ def _print(audit: "Audit") -> None:
         ]
         for check in sorted(scored, key=lambda check: check["question"])
     ]
-    print_table(["predicting", "from", "accuracy", "95% interval", "chance", "result"], rows)
-    print()
+    if rows:
+        print_table(["predicting", "from", "accuracy", "95% interval", "chance", "result"], rows)
+        print()
     for check in audit.checks:
         if check not in scored and not check["leak"]:
             print(printable(check["message"]))

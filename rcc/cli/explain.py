@@ -34,11 +34,13 @@ def run(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.data.collections import read_labelled
     from rcc.explanation.evidence import gather
-    from rcc.explanation.explanation import Explanation, check_suffix
+    from rcc.explanation.explanation import Explanation, check_destination
     from rcc.explanation.reading import from_file
 
     if options.out:
-        check_suffix(options.out)
+        check_destination(options.out)
+        if options.out.resolve() == Path(options.path).resolve():
+            raise InputError(f"{options.out} is the input. Choose another name for --out.")
     model = load(options.model, task="pairs")
     reading = flags.read_options(options)
     pair, scales = from_file(options.path, reading, options.columns, options.pair)

@@ -28,19 +28,24 @@ def probability_bars(
 
 
 def strength_plane(
-    figure: FigureBase, strengths: tuple[float, float], halves: Floats, x: str, y: str
+    figure: FigureBase,
+    strengths: tuple[float, float],
+    halves: Floats,
+    threshold: float,
+    x: str,
+    y: str,
 ) -> None:
     """Figure 4.13. Probabilities add up to one, so its corner of feedback is out of reach."""
     axes = figure.subplots()
+    claim = np.clip(threshold, 0.55, 0.9)
+    outer = np.array([claim, 1 - claim])
+    forward = np.array([(0.5, 0), (1, 0), outer, outer / 2])
+    between = np.array([outer / 2, outer, outer[::-1], outer[::-1] / 2])
     zones = {
-        "independent": ([(0, 0), (0.5, 0), (0, 0.5)], (0.15, 0.13), "independent"),
-        "forward": ([(0.5, 0), (1, 0), (0.75, 0.25), (0.375, 0.125)], (0.7, 0.08), "forward"),
-        "backward": ([(0, 0.5), (0, 1), (0.25, 0.75), (0.125, 0.375)], (0.13, 0.66), "backward"),
-        "confounded": (
-            [(0.375, 0.125), (0.75, 0.25), (0.25, 0.75), (0.125, 0.375)],
-            (0.38, 0.32),
-            "confounded,\nor unsure",
-        ),
+        "independent": (np.array([(0, 0), (0.5, 0), (0, 0.5)]), (0.15, 0.13), "independent"),
+        "forward": (forward, (0.7, 0.05), "forward"),
+        "backward": (forward[:, ::-1], (0.12, 0.66), "backward"),
+        "confounded": (between, (0.39, 0.32), "confounded,\nor unsure"),
     }
     for relation, (corners, centre, name) in zones.items():
         axes.fill(*np.transpose(corners), color=COLOURS[relation], alpha=0.2, linewidth=0)
@@ -49,18 +54,24 @@ def strength_plane(
     shared = halves[:, 2] / 2
     axes.scatter(halves[:, 0] + shared, halves[:, 1] + shared, s=9, color="0.35", linewidths=0)
     axes.plot(*strengths, "*", color="gold", markeredgecolor="black", markersize=18, clip_on=False)
-    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=f"{x} → {y}", ylabel=f"{y} → {x}")
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=_arrow(x, y), ylabel=_arrow(y, x))
 
 
-def score_histogram(figure: FigureBase, scores: Floats, whole: float) -> None:
+def _arrow(cause: str, effect: str) -> str:
+    return cause + ("\n→ " if len(cause + effect) > 32 else " → ") + effect
+
+
+def score_histogram(figure: FigureBase, scores: Floats, whole: float, sides: Sides) -> None:
     axes = figure.subplots()
-    counts, edges = np.histogram(scores, 40, (-1, 1))
+    reach = 1 if sides.is_calibrated else float(np.abs([*scores, whole, sides.faintest]).max())
+    counts, edges = np.histogram(scores, 40, (-reach, reach))
     colours = [COLOURS["backward"]] * 20 + [COLOURS["forward"]] * 20
-    axes.bar(edges[:-1], counts, 0.05, align="edge", color=colours)
+    axes.bar(edges[:-1], counts, reach / 20, align="edge", color=colours)
     axes.axvline(whole, color="black", linestyle="--", label="all the rows")
     axes.axvline(0, color="0.7", linewidth=1)
-    axes.set(xlim=(-1.05, 1.05), xlabel="score: P(forward) − P(backward)", ylabel="halves")
-    axes.set_xticks(np.linspace(-1, 1, 5))
+    label = "score: P(forward) − P(backward)" if sides.is_calibrated else sides.unit
+    axes.set(xlim=(-1.05 * reach, 1.05 * reach), xlabel=label, ylabel="halves")
+    axes.locator_params("x", nbins=5)
     axes.locator_params("y", integer=True)
     axes.legend(loc="upper left" if whole > 0 else "upper right", frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
@@ -73,7 +84,7 @@ def contribution_bars(figure: FigureBase, effects: Mapping[str, float], sides: S
     names = [textwrap.fill(shortened(name, 40), 22) for name in effects]
     axes.barh(range(len(values)), values, 0.65, color=colours, tick_label=names)
     axes.axvline(0, color="0.3", linewidth=1)
-    axes.set(xlabel="log-odds", ylim=(max(len(values), 4) - 0.5, -0.5))
+    axes.set(xlabel=sides.unit, ylim=(max(len(values), 4) - 0.5, -0.5))
     axes.tick_params(axis="y", labelsize=9, length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
 

@@ -15,17 +15,14 @@ from rcc.explanation.fits import fit
 from rcc.explanation.grad_cam import Attention
 from rcc.explanation.neighbours import Neighbour
 from rcc.explanation.resampling import Regions
-from rcc.explanation.scales import Scale
+from rcc.explanation.scales import Scale, Scales
 from rcc.explanation.sides import Sides
 from rcc.pairs import Pair
 from rcc.text import shortened
 
-Scales = tuple[Scale, Scale]
 _INK = "#3b4a5a"
 _MOST_STACKED = 8
 _SLICES = 8
-# Without a floor, the noise in a map of nothing would fill the colour scale.
-_FAINTEST_RANGE = 0.25
 
 
 def scatter_with_marginals(figure: FigureBase, pair: Pair, scales: Scales) -> None:
@@ -82,7 +79,7 @@ def region_map(
         *edges, regions.effects.T, zorder=0, **_diverging(regions.effects, sides)
     )
     axes.set(xlim=limits[0], ylim=limits[1])
-    figure.colorbar(mesh, label="log-odds")
+    figure.colorbar(mesh, label=sides.unit)
 
 
 def attention_map(figure: FigureBase, attention: Attention, scales: Scales, sides: Sides) -> None:
@@ -145,16 +142,19 @@ def _shares(above: Axes, below: Axes, pair: Pair, scales: Scales) -> None:
         below.plot(places, shares - np.mean(effect == level), "o", color=colour)
         floor += shares
     names = [scales[1].tick(level) for level in levels[common].tolist()]
+    if len(levels) > _MOST_STACKED:
+        above.bar(places, 1 - floor, width, bottom=floor, color="0.92")
+        names.append(f"{len(levels) - _MOST_STACKED} others")
     above.legend(
         above.containers, names, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
     )
-    above.set(ylabel=f"share of {scales[1].label}", ylim=(0, 1))
+    above.set(ylabel="share", ylim=(0, 1))
     below.set_ylabel("excess share")
 
 
 def _diverging(values: Floats, sides: Sides) -> dict[str, Any]:
     colours = [sides.against_colour, "white", sides.for_colour]
-    reach = max(float(np.nanmax(np.abs(values))), _FAINTEST_RANGE)
+    reach = max(float(np.nanmax(np.abs(values))), sides.faintest)
     return {
         "cmap": LinearSegmentedColormap.from_list("sides", colours),
         "norm": CenteredNorm(halfrange=reach),

@@ -19,6 +19,7 @@ from rcc.tasks.judge import FEWEST_ROWS, judge
 from rcc.tasks.verdict import Verdict
 
 _MOST_ROWS = 6000
+_LARGEST_DRAWN = 1e290
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Evidence:
 
     pair: Pair
     verdict: Verdict
+    threshold: float
     question: Question
     halves: Floats
     contributions: dict[str, float]
@@ -46,6 +48,8 @@ def gather(model: Learner, whole: Pair, threshold: float, corpus: Corpus | None)
     (verdict,) = judge(model, Pairs([whole]), threshold)
     if verdict.verdict == "invalid" or whole.rows < FEWEST_ROWS:
         raise InputError(f"There is nothing to explain. {verdict.reason}")
+    if np.abs(whole.values).max() > _LARGEST_DRAWN:
+        raise InputError(f"Values beyond {_LARGEST_DRAWN:g} cannot be drawn. Rescale them.")
     rng = np.random.default_rng(0)
     pair = _sample(whole, rng)
     question = Question.of(verdict)
@@ -54,6 +58,7 @@ def gather(model: Learner, whole: Pair, threshold: float, corpus: Corpus | None)
     return Evidence(
         pair,
         verdict,
+        threshold,
         question,
         resampling.halves(model, pair, rng),
         feature_groups.contributions(model, whole, background, question, rng),

@@ -9,11 +9,10 @@ import numpy as np
 from rcc.drawing import save_picture
 from rcc.errors import InputError
 from rcc.explanation import page
-from rcc.explanation.data_plots import Scales
 from rcc.explanation.evidence import Evidence
 from rcc.explanation.panels import panels
-from rcc.files import write_text
-from rcc.noise_form.api import FORMS
+from rcc.explanation.scales import Scales, told_apart
+from rcc.files import check_writable, write_text
 
 _PAGES, _PICTURES = (".html", ".htm"), (".png", ".svg", ".pdf")
 
@@ -24,13 +23,12 @@ class Explanation:
     def __init__(self, evidence: Evidence, scales: Scales) -> None:
         self.verdict = evidence.verdict
         self._evidence = evidence
-        self._panels = panels(evidence, scales)
+        self._panels = panels(evidence, told_apart(scales))
 
     @property
     def noise_form(self) -> str | None:
-        """The likeliest noise form, for the direction that the score leans to."""
-        forms = self._evidence.noise.probabilities
-        return max(FORMS, key=forms.__getitem__) if forms else None
+        """The likeliest noise form or `other`, for the direction that the score leans to."""
+        return self._evidence.noise.likeliest
 
     def to_html(self) -> str:
         return page.as_html(self.verdict, self._panels)
@@ -38,7 +36,7 @@ class Explanation:
     def save(self, path: str | Path) -> None:
         """Write .html, .png, .svg or .pdf, by the suffix."""
         path = Path(path)
-        check_suffix(path)
+        check_destination(path)
         if path.suffix.lower() in _PAGES:
             write_text(path, self.to_html())
         else:
@@ -60,6 +58,7 @@ class Explanation:
                 for i, j in np.argwhere(np.isfinite(effects))
             ],
             "noise_form": self.noise_form,
+            "noise_direction": "forward" if evidence.noise.forward else "backward",
             "noise_forms": evidence.noise.probabilities,
             "neighbours_from": evidence.reference.source,
             "neighbours": [
@@ -84,6 +83,7 @@ class Explanation:
         return f'<iframe sandbox style="{style}" srcdoc="{escape(self.to_html())}"></iframe>'
 
 
-def check_suffix(path: Path) -> None:
+def check_destination(path: Path) -> None:
     if path.suffix.lower() not in (*_PAGES, *_PICTURES):
         raise InputError(f"{path}: end the name in .html, .png, .svg or .pdf.")
+    check_writable(path)

@@ -22,6 +22,11 @@ class Noise(NamedTuple):
     probabilities: dict[str, float] | None
     reason: str | None = None
 
+    @property
+    def likeliest(self) -> str | None:
+        forms = self.probabilities
+        return max(forms, key=forms.__getitem__) if forms else None
+
 
 def judge_noise(pair: Pair, verdict: Verdict) -> Noise:
     forward = (verdict.score or 0) >= 0

@@ -1,6 +1,7 @@
 """The parts of an explanation: a title, a caption and a drawing for each."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ from matplotlib.figure import FigureBase
 from rcc.columns import Kind
 from rcc.drawing import COLOURS
 from rcc.explanation import answer_plots, data_plots
-from rcc.explanation.data_plots import Scales
 from rcc.explanation.evidence import Evidence
+from rcc.explanation.scales import Scales
 from rcc.explanation.sides import Sides
 from rcc.noise_form.api import FORMS, OTHER
 from rcc.relations import RELATIONS
@@ -38,13 +39,19 @@ class Panel(NamedTuple):
 
 
 def panels(evidence: Evidence, scales: Scales) -> list[Panel]:
-    sides = Sides.of(evidence.question, scales[0].label, scales[1].label)
+    sides = Sides.of(
+        evidence.question, scales[0].label, scales[1].label, evidence.verdict.strengths is not None
+    )
+    pair = evidence.pair
+    in_view = scales[0].in_view(pair[0]) & scales[1].in_view(pair[1])
+    drawn = replace(pair, values=pair.values[in_view])
+    evidence = evidence if drawn.defect() else replace(evidence, pair=drawn)
     return [
-        _data(evidence, scales),
+        _data(evidence, scales, pair.rows),
         _fit(evidence, scales, "forward"),
         _fit(evidence, scales, "backward"),
         *_answer(evidence, scales),
-        _resampling(evidence),
+        _resampling(evidence, sides),
         *_attributions(evidence, scales, sides),
         _noise(evidence, scales),
         _neighbours(evidence, scales),
@@ -52,11 +59,15 @@ def panels(evidence: Evidence, scales: Scales) -> list[Panel]:
     ]
 
 
-def _data(evidence: Evidence, scales: Scales) -> Panel:
+def _data(evidence: Evidence, scales: Scales, sampled: int) -> Panel:
     pair, rows = evidence.pair, evidence.verdict.rows
-    shown = f"All {rows:,} rows" if pair.rows == rows else f"A sample of the {rows:,} rows"
+    shown = f"The {rows:,} rows" if sampled == rows else f"A sample of the {rows:,} rows"
     jittered = any(s.is_jittered(values) for s, values in zip(scales, pair, strict=True))
     caption = f"{shown}, with each column's own distribution."
+    if pair.rows < sampled:
+        caption += (
+            f" Far outliers ({sampled - pair.rows:,}) are off the plots, yet count in the verdict."
+        )
     draw = partial(data_plots.scatter_with_marginals, pair=pair, scales=scales)
     return Panel("The data", caption + " Equal values are drawn a little apart." * jittered, draw)
 
@@ -106,6 +117,7 @@ def _answer(evidence: Evidence, scales: Scales) -> list[Panel]:
                 answer_plots.strength_plane,
                 strengths=verdict.strengths,
                 halves=evidence.halves,
+                threshold=evidence.threshold,
                 x=x,
                 y=y,
             ),
@@ -113,15 +125,15 @@ def _answer(evidence: Evidence, scales: Scales) -> list[Panel]:
     ]
 
 
-def _resampling(evidence: Evidence) -> Panel:
+def _resampling(evidence: Evidence, sides: Sides) -> Panel:
     scores, whole = evidence.half_scores, evidence.verdict.score or 0
     low, high = np.quantile(scores, [0.025, 0.975])
     caption = (
         f"Of {len(scores)} random halves of the rows, {np.sum(scores > 0)} lean forward and "
-        f"{np.sum(scores < 0)} backward; 95% score from {low:+.2f} to {high:+.2f}. Halves hold "
-        "less evidence, so they lie nearer zero."
+        f"{np.sum(scores < 0)} backward; 95% score from {low:+.2g} to {high:+.2g}. A half holds "
+        "less evidence than the whole."
     )
-    draw = partial(answer_plots.score_histogram, scores=scores, whole=whole)
+    draw = partial(answer_plots.score_histogram, scores=scores, whole=whole, sides=sides)
     return Panel("How steady the score is", caption, draw)
 
 
@@ -162,11 +174,12 @@ def _noise(evidence: Evidence, scales: Scales) -> Panel:
     cause, effect = scales if forward else scales[::-1]
     names = {form: f"{form.replace('_', '-')}: {formula}" for form, formula in FORMS.items()}
     names[OTHER] = "none of these"
-    best = max(FORMS, key=forms.__getitem__)
+    best = str(evidence.noise.likeliest)
+    named = "none of the four" if best == OTHER else best.replace("_", "-")
     caption = (
-        f"If X is {cause.label} and Y is {effect.label}, the likeliest of the four is "
-        f"{best.replace('_', '-')} ({percent(forms[best])}). E is the noise. For some curves, such "
-        "as a line, two forms are the same."
+        f"If {cause.label} causes {effect.label}, the likeliest form is {named} "
+        f"({percent(forms[best])}). X is the cause and E the noise. For some curves, such as a "
+        "line, two forms are the same."
     )
     colours = [COLOURS["forward" if forward else "backward"]] * len(forms)
     return Panel(

@@ -9,8 +9,7 @@ from rcc.data.options import ReadOptions
 from rcc.data.sources import Source
 from rcc.data.tables import read_table
 from rcc.errors import InputError
-from rcc.explanation.data_plots import Scales
-from rcc.explanation.scales import Scale
+from rcc.explanation.scales import Scale, Scales
 from rcc.pairs import Pair, Pairs
 
 

@@ -1,17 +1,20 @@
 """How a column is laid along an axis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import ceil, isclose
+from os.path import commonprefix
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from matplotlib.axis import Axis
 
-from rcc.arrays import Floats
+from rcc.arrays import Flags, Floats
 from rcc.columns import Column, Kind
 from rcc.text import shortened
 
-_MOST_NAMED_CATEGORIES = 12
+_FEW_LEVELS = 12
 _WRITTEN_TICKS = 3
 _NAME_WIDTH = 22
 
@@ -25,14 +28,14 @@ class Scale:
     written: Mapping[float, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, column: Column, cells: Any) -> Self:
-        """`cells` is the column as the user gave it."""
+    def of(cls, column: Column, given: Any) -> Self:
+        """`given` is the column as the user gave it."""
         present = np.flatnonzero(np.isfinite(column.values))
-        cells = np.asarray(cells, dtype=object).ravel()
-        if column.kind == Kind.NUMERIC and all(map(_is_number, cells[present[:100]])):
+        cells, some = pd.Series(np.ravel(given)), present[:100]
+        if column.kind == Kind.NUMERIC and all(map(_spells, cells.iloc[some], column.values[some])):
             return cls(column.name, column.kind)
         values, firsts = np.unique(column.values[present], return_index=True)
-        spellings = (str(cell).removesuffix(" 00:00:00") for cell in cells[present[firsts]])
+        spellings = (str(cell).removesuffix(" 00:00:00") for cell in cells.iloc[present[firsts]])
         return cls(column.name, column.kind, dict(zip(values.tolist(), spellings, strict=True)))
 
     @property
@@ -43,7 +46,7 @@ class Scale:
         return shortened(self.written.get(value, f"{value:g}").strip(), _NAME_WIDTH - 2)
 
     def is_jittered(self, values: Floats) -> bool:
-        return self.kind == Kind.CATEGORICAL or len(np.unique(values)) <= _MOST_NAMED_CATEGORIES
+        return self.kind == Kind.CATEGORICAL or len(np.unique(values)) <= _FEW_LEVELS
 
     def spread_out(self, values: Floats, seed: int) -> Floats:
         """Jitter the few levels that would otherwise hide their rows."""
@@ -52,11 +55,19 @@ class Scale:
         reach = 0.3 * np.diff(np.unique(values)).min()
         return values + reach * np.random.default_rng(seed).uniform(-1, 1, len(values))
 
+    def in_view(self, values: Floats) -> Flags:
+        """Leave out the few values so far from the rest that they would flatten a plot."""
+        ordered, tail = np.sort(values), 1 + len(values) // 100
+        low, high = ordered[tail], ordered[-1 - tail]
+        if self.is_jittered(values) or low == high:
+            return np.ones(len(values), bool)
+        return np.asarray((values >= low - (high - low)) & (values <= high + (high - low)))
+
     def mark(self, axis: Axis, values: Floats) -> None:
         axis.set_label_text(self.label)
-        levels, sizes = np.unique(values, return_counts=True)
+        levels = np.unique(values)
         if self.kind == Kind.CATEGORICAL:
-            ticks = np.sort(levels[np.argsort(-sizes, kind="stable")[:_MOST_NAMED_CATEGORIES]])
+            ticks = levels[:: ceil(len(levels) / _FEW_LEVELS)]
         elif self.written:
             aims = np.linspace(levels[0], levels[-1], 2 * _WRITTEN_TICKS + 1)[1::2]
             few = len(levels) <= 2 * _WRITTEN_TICKS
@@ -64,16 +75,33 @@ class Scale:
         else:
             return
         names = [self.tick(value) for value in ticks.tolist()]
-        is_tight = axis.axis_name == "x" and len(names) * max(map(len, names)) > 32  # type: ignore[attr-defined]
-        slant: dict[str, Any] = (
-            {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if is_tight else {}
-        )
-        axis.set_ticks(ticks, names, **slant)
+        is_tight = axis is axis.axes.xaxis and len(names) * max(map(len, names)) > 32
+        slant: dict[str, Any] = {
+            "rotation": 45,
+            "ha": "right",
+            "rotation_mode": "anchor",
+            "size": 8,
+        }
+        axis.set_ticks(ticks, names, **(slant if is_tight else {}))
 
 
-def _is_number(cell: Any) -> bool:
+Scales = tuple[Scale, Scale]
+
+
+def told_apart(scales: Scales) -> Scales:
+    """Rename two columns whose labels would read alike, keeping the part in which they differ."""
+    x, y = scales
+    if x.label != y.label:
+        return scales
+    if x.name == y.name:
+        return replace(x, name=f"x: {x.name}"), replace(y, name=f"y: {y.name}")
+    shared = commonprefix([x.name, y.name])  # noqa: RUF071
+    start = max(shared.rfind(" ") + 1, len(shared) - _NAME_WIDTH // 2)
+    return replace(x, name=f"…{x.name[start:]}"), replace(y, name=f"…{y.name[start:]}")
+
+
+def _spells(cell: Any, value: float) -> bool:
     try:
-        float(str(cell).replace(",", "."))
+        return isclose(float(str(cell).replace(",", ".")), value, rel_tol=1e-6)
     except ValueError:
         return False
-    return True

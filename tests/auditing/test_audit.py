@@ -90,9 +90,12 @@ def test_a_copy_is_found_in_any_units_and_row_order(seed, scale, shift, mirrored
     copy = ((x[::-1] + shift) * scale, y[::-1])[:: -1 if mirrored else 1]
     copies = Copies()
     copies.add("train", Corpus.of(pairs * 2, np.tile(signs, 2)))
-    copies.add("test", Corpus.of([copy], [signs[1] * (-1) ** (mirrored + relabelled)]))
+    copies.add(
+        "test", Corpus.of([copy], [signs[1] * (-1) ** (mirrored + relabelled)], groups=["new"])
+    )
     records = copies.records()
-    assert [record["count"] for record in records] == [not mirrored, mirrored]
+    assert [record["count"] for record in records] == [not mirrored, mirrored, 0]
+    assert "3 more have one within" in records[0]["message"]
     assert records[mirrored]["conflicting_labels"] == relabelled
     assert records[mirrored]["examples"] == [
         [{"split": "train", "id": "2"}, {"split": "test", "id": "1"}]
@@ -114,6 +117,26 @@ def test_distance_tells_like_pairs_from_unlike():
     )
     assert not like["leak"] and like["told_apart"] < 0.7
     assert unlike["leak"] and unlike["far_share"] > 0.9 and unlike["told_apart"] > 0.9
+
+
+def test_one_large_group_does_not_hide_distance():
+    odd = fair(12, 1, change=lambda c, e: (np.exp(c), np.round(e)))[0]
+    audit = rcc.audit(*fair(60), groups=["a"] * 58 + ["b"] * 2, unlabelled=odd)
+    assert leaks(audit) == {"distance"}
+
+
+def test_a_group_in_two_splits_is_a_leak_and_passes_for_no_other():
+    lengths = iter(np.repeat(np.random.default_rng(0).permutation(30) + 80, 6))
+    pairs, signs = fair(180, rows=lambda rng, sign: next(lengths))
+    labels = np.repeat(signs[:30], 6)
+    pairs = [pair[:: a * b] for pair, a, b in zip(pairs, signs, labels, strict=True)]
+    audit = rcc.audit(pairs, labels, groups=np.repeat(range(30), 6), splits=["a", "b"] * 90)
+    assert [(leak["check"], leak["count"]) for leak in audit.leaks] == [("shared_groups", 30)]
+
+
+def test_an_audit_that_could_not_check_directions_says_so():
+    audit = rcc.audit(fair(20)[0], [0] * 20)
+    assert "incomplete" in str(audit) and not audit.to_dict()["directions_checked"]
 
 
 def test_wilsons_interval_has_its_tabulated_value():
@@ -152,6 +175,6 @@ def test_the_command_takes_files_or_a_corpus_as_splits(cli, small_corpus, tmp_pa
     code, out, _ = cli(
         "audit", files[0], "--unlabelled", tmp_path / "own.csv", "--plot", tmp_path / "map.svg"
     )
-    assert code == 0 and "of your 3 pairs" in out
+    assert code == 0 and "of 3) lie far" in out
     assert "t-SNE" in (tmp_path / "map.svg").read_text()
     assert cli("audit", files[0], files[0])[0] == cli("audit", files[0], "--margin", 2)[0] == 2

@@ -155,6 +155,7 @@ def test_grad_cam_turns_with_the_pair(small_corpus):
     ("x", "y", "message"),
     [
         (range(10), np.arange(10) ** 2, "Too little data"),
+        (range(50), np.arange(50) * 1e300, "Rescale"),
         (range(50), [1] * 50, "constant"),
         (range(50), range(40), "differ in length"),
         (pd.DataFrame({"a": range(50), "b": range(50)}), range(50), "one column"),

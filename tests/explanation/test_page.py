@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
 
 import rcc
+from rcc.columns import Kind, as_column
+from rcc.explanation.scales import Scale, told_apart
 from tests.files import write_pairs_file
 from tests.workspace.conftest import need
 
@@ -95,6 +99,7 @@ def test_odd_pairs_get_a_whole_page(name):
 def test_an_uncalibrated_score_shows_no_probabilities(parabola):
     html = rcc.explain(*parabola, model="anm").to_html()
     assert "uncalibrated" in html and "The two strengths" not in html
+    assert "log-odds" not in drawn_texts(html)
 
 
 @pytest.mark.parametrize(
@@ -109,3 +114,43 @@ def test_an_uncalibrated_score_shows_no_probabilities(parabola):
 def test_a_faulty_command_says_what_to_do(cli, table, arguments, message):
     code, out, error = cli("explain", table, *arguments)
     assert (code, out, message in error) == (2, "", True)
+
+
+def test_the_input_is_never_overwritten_and_a_folder_is_refused(cli, table, tmp_path):
+    page = table.rename(tmp_path / "data.html")
+    before = page.read_bytes()
+    (tmp_path / "folder.html").mkdir()
+    for out, message in (
+        (page, "the input"),
+        (tmp_path / "folder.html", "is a folder"),
+        (page / "why.html", "Cannot write"),
+    ):
+        code, _, error = cli("explain", page, "--out", out)
+        assert (code, message in error) == (2, True)
+    assert page.read_bytes() == before
+
+
+@given(st.text("ab _", max_size=60), st.text("abc ", max_size=30), st.text("abc ", max_size=30))
+def test_two_columns_never_get_the_same_label(start, first, second):
+    x, y = told_apart((Scale(start + first, Kind.NUMERIC), Scale(start + second, Kind.NUMERIC)))
+    assert x.label != y.label
+
+
+@pytest.mark.parametrize(
+    ("given_as", "first"),
+    [
+        (pd.Series(pd.Categorical([10, 100, 5000], ordered=True)), "10"),
+        (np.array(["2020-01-02", "2021-01-01"], "datetime64[ns]"), "2020-01-02"),
+        (["12 kg", "13 kg"], "12 kg"),
+    ],
+)
+def test_an_axis_shows_values_as_they_were_given(given_as, first):
+    column = as_column(given_as, "x")
+    assert Scale.of(column, given_as).tick(column.values[0]) == first
+
+
+def test_far_outliers_are_left_off_the_plots_with_a_word(parabola):
+    x, y = parabola
+    html = rcc.explain(x, np.append(y[:-2], [1e6, -999])).to_html()
+    assert "Far outliers (2)" in html
+    assert not {"1e6", "800000"} & drawn_texts(html)
