@@ -59,10 +59,11 @@ class Placement:
         )
 
     def record(self, margin: float) -> dict[str, Any]:
-        share = float(np.mean(self.percentiles > FAR))
+        far = int(np.sum(self.percentiles > FAR))
+        share = far / len(self.ids)
         interval = wilson_interval(share, len(self.ids))
         message = (
-            f"Of your pairs, {share:.0%} ({round(share * len(self.ids))} of {len(self.ids):,}) lie far "
+            f"Of your pairs, {share:.0%} ({far} of {len(self.ids):,}) lie far "
             f"from the corpus, where {1 - FAR:.0%} of its own do."
         )
         if self.told_apart is not None:

@@ -46,10 +46,10 @@ def run(options: argparse.Namespace) -> None:
     pair, scales = from_file(options.path, reading, options.columns, options.pair)
     corpus = read_labelled(options.corpus) if options.corpus else None
     explanation = Explanation(gather(model, pair, options.threshold, corpus), scales)
+    if options.out:
+        explanation.save(options.out)
+        print(f"Wrote {options.out}", file=sys.stderr)
     if options.json:
         print_json(explanation.to_dict())
     else:
         print(printable(str(explanation)))
-    if options.out:
-        explanation.save(options.out)
-        print(f"Wrote {options.out}", file=sys.stderr)
