@@ -16,6 +16,7 @@ DEGREE = 8  # Of the polynomial that gives the weight of a tap.
 
 _CHUNK = 128  # Points whose weights are computed together, in vector registers.
 _UNROLL = 4  # Cells that are summed in registers; a grid's half width is a multiple of it.
+_TALLIES = 8  # Most points fall in a few rings, and would queue for a single counter.
 
 # Rough costs, in units of one cell times one frequency. They only steer the speed.
 _COSINE_COST = 12.0
@@ -77,15 +78,18 @@ def _add_direct_sums(
 @kernel
 def _cheapest_half_width(reach: Floats, dimensions: int, features: int, limit: int) -> int:
     """Return the cells from the grid's centre to its edge that cost least; 0 for no grid."""
-    counts = np.zeros(limit // _UNROLL + 1, np.int64)
+    rings = np.empty(len(reach), np.uint16)
     for row in range(len(reach)):
-        counts[np.uint64(min(reach[row], limit) / _UNROLL)] += 1
+        rings[row] = np.int32(min(reach[row], limit) / _UNROLL)
+    counts = np.zeros((limit // _UNROLL + 1, _TALLIES), np.int64)
+    for row in range(len(rings)):
+        counts[rings[row], row % _TALLIES] += 1
     taps = TAPS * TAPS if dimensions == 2 else 2 * TAPS
     saved_by_point = _COSINE_COST * features - _TAP_COST * taps
     best, best_saving, inside = 0, 0.0, 0
     for ring in range(limit // _UNROLL):
         half = (ring + 1) * _UNROLL
-        inside += counts[ring]
+        inside += counts[ring].sum()
         cells = 4 * half * half if dimensions == 2 else 2 * half
         saving = inside * saved_by_point - cells * (features + _CELL_COST)
         if saving > best_saving:

@@ -88,10 +88,23 @@ def _add_leaves(
     totals: Floats,
 ) -> None:
     # One tree at a time stays in the cache.
+    nodes, walking = np.empty(len(rows), np.int32), np.empty(len(rows), np.uint64)
     for root in roots:
-        for row in range(len(rows)):
-            node = root
-            while node >= 0:
-                node = children[node, int(rows[row, features[node]] > thresholds[node])]
+        for position in range(len(rows)):
+            nodes[position], walking[position] = root, position
+        count = len(rows) if root >= 0 else 0
+        # All rows go down a level together, so that no step waits for the one before it.
+        while count:
+            kept = 0
+            for position in range(count):
+                row = walking[position]
+                node = np.uint32(nodes[row])
+                right = rows[row, np.uint32(features[node])] > thresholds[node]
+                child = children[node, np.uint8(right)]
+                nodes[row] = child
+                walking[np.uint64(kept)] = row
+                kept += child >= 0
+            count = kept
+        for position in range(len(rows)):
             for output in range(leaves.shape[1]):
-                totals[row, output] += leaves[~node, output]
+                totals[position, output] += leaves[np.uint32(~nodes[position]), output]
