@@ -5,8 +5,12 @@ No sum crosses from one sample to the next, so a result never depends on the bat
 """
 
 import math
+from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from rcc.arrays import Floats, Ints, Matrix
 from rcc.compiled import kernel
@@ -26,6 +30,9 @@ _CELL_COST = 100.0
 # cos(2 pi t) as a polynomial in t squared, highest power first, for |t| <= 1/2.
 _TURNS = np.cos(np.linspace(0, np.pi / 2, 64)) / 2
 _COSINE = tuple(np.polyfit(_TURNS**2, np.cos(2 * np.pi * _TURNS), 5).astype(np.float32))
+
+# Untyped, because Numba supplies the first argument and callers do not.
+_vector_code: Any = intrinsic
 
 
 @kernel
@@ -97,6 +104,25 @@ def _cheapest_half_width(reach: Floats, dimensions: int, features: int, limit: i
     return best
 
 
+@_vector_code
+def _add_scaled(_: Any, grid: Any, cell: Any, weight: Any, taps: Any) -> Any:
+    """`grid[cell : cell + TAPS] += weight * taps` in vectors. Numba would leave it scalar."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.DoubleType(), TAPS)
+        weights = values = vector(ir.Undefined)
+        for tap in range(TAPS):
+            lane = ir.IntType(32)(tap)
+            weights = builder.insert_element(weights, arguments[2], lane)
+            values = builder.insert_element(values, builder.extract_value(arguments[3], tap), lane)
+        data = context.make_array(grid)(context, builder, arguments[0]).data
+        cells = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+        total = builder.fadd(builder.load(cells, align=8), builder.fmul(weights, values))
+        builder.store(total, cells, align=8)
+
+    return numba.void(grid, cell, weight, taps), generate
+
+
 @kernel
 def _spread(
     columns: Floats, axes: Ints, rows: Ints, density: float, window: Floats, half: int, grid: Floats
@@ -133,9 +159,7 @@ def _spread(
             w = weights[1, :, point]
             across = (w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7])
             for i in range(TAPS):
-                weight = weights[0, i, point]
-                for j in range(TAPS):
-                    grid[cell + np.uint64(j)] += weight * across[j]
+                _add_scaled(grid, cell, weights[0, i, point], across)
                 cell += width
 
 
