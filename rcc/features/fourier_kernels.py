@@ -148,6 +148,7 @@ def _spread(
                         weight = weight * fractions[point] + window[tap, power]
                     weights[axis, tap, point] = weight
         if len(axes) == 1:
+            # Not `_add_scaled`: for a single row of taps it is slower than this loop.
             for point in range(len(chunk)):
                 cell = np.uint64(corners[0, point])
                 for i in range(TAPS):

@@ -87,8 +87,8 @@ def _add_leaves(
     leaves: Matrix,
     totals: Floats,
 ) -> None:
-    # One tree at a time stays in the cache.
     nodes, walking = np.empty(len(rows), np.int32), np.empty(len(rows), np.uint64)
+    # One tree at a time stays in the cache.
     for root in roots:
         for position in range(len(rows)):
             nodes[position], walking[position] = root, position
