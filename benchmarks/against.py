@@ -213,7 +213,7 @@ def server(sides: list[Side], scratch: Path, rounds: int) -> bool:
     commands = {
         side.name: [
             str(side.environment / "bin/rcc-causal"),
-            *("serve", "--model", str(packages(side.environment) / "rcc/model/bundled/hybrid")),
+            *("serve", "--model", str(packages(side.environment) / "rcc/models/bundled/hybrid")),
         ]
         for side in sides
     }

@@ -7,8 +7,8 @@ import numpy as np
 
 import rcc
 from benchmarks.timing import best_time, limited_threads, numpy_embedding
-from rcc.simulate.rows import Rows
-from rcc.tasks.pairs.simulator import Mother
+from rcc.simulate.draws import Rows
+from rcc.simulate.pairs import Mother
 
 TARGET_RATIO = 30
 MOST_BYTES = 10**9

@@ -8,15 +8,15 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.stats import binomtest
 
-from rcc.model.store import bundled
+from rcc.data.collections.series import SeriesReader
+from rcc.data.series import Series
+from rcc.inference.time.arrow import judge
+from rcc.models.arrow.model import ArrowModel
+from rcc.models.store.folder import bundled
+from rcc.simulate.series import SeriesSimulator
 from rcc.support.arrays import Flags, Floats
-from rcc.tasks.arrow.evaluation import evaluate
-from rcc.tasks.arrow.judge import judge
-from rcc.tasks.arrow.model import ArrowModel
-from rcc.tasks.arrow.reading import SeriesReader
-from rcc.tasks.arrow.series import Series
-from rcc.tasks.arrow.simulator import SeriesSimulator
-from rcc.tasks.arrow.training import recordings, train_on_series
+from rcc.training.own_data import recordings, train_on_series
+from rcc.training.tasks.arrow.evaluation import evaluate
 
 TRAINING_SEGMENTS = 60
 # No model was trained or chosen on this seed.

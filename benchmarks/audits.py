@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 import rcc
-from rcc.auditing.audit import run_audit
-from rcc.auditing.settings import AuditSettings
-from rcc.auditing.shortcuts import SOURCES
 from rcc.cli.output import print_table
-from rcc.io.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.simulate.pairs import Mother
 from rcc.support.arrays import Floats
-from rcc.tasks.pairs.simulator import Mother
+from rcc.training.audit.audit import run_audit
+from rcc.training.audit.settings import AuditSettings
+from rcc.training.audit.shortcuts import SOURCES
 
 PAIRS = 4000
 FAIR_CORPORA = 200

@@ -11,14 +11,14 @@ from numpy.random import Generator
 
 import rcc
 from rcc.cli.output import print_table
-from rcc.core.pairs import Pairs
-from rcc.drifting.measuring import ALPHA
-from rcc.drifting.reference import Reference, distinct
-from rcc.evaluation.metrics import wilson_interval
-from rcc.features.sketch import sketches
-from rcc.simulate.rows import Rows
+from rcc.data.pairs import Pairs
+from rcc.models.features.sketch import sketches
+from rcc.ops.drift.measure import ALPHA
+from rcc.ops.drift.reference import Reference, distinct
+from rcc.simulate.draws import Rows
+from rcc.simulate.pairs import Mother, simulator_of
 from rcc.support.arrays import Floats
-from rcc.tasks.pairs.simulator import Mother, simulator_of
+from rcc.training.evaluation.metrics import wilson_interval
 
 BATCH, REPLACED = 200, 50
 

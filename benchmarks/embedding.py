@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.timing import best_time, limited_threads, numpy_embedding
-from rcc.core.pairs import Pairs
-from rcc.features.kernel_mean.embedding import KernelMeanEmbedding
+from rcc.data.pairs import Pairs
+from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
 from rcc.support.compiled import thread_count
 
 MAX_ERROR = 1e-4

@@ -20,25 +20,29 @@ import pandas as pd
 
 from rcc import catalog, discover
 from rcc.cli.output import print_table
-from rcc.core.columns import Column
-from rcc.evaluation.metrics import bootstrap_interval
-from rcc.io.real.harvest import bundled_corpus
-from rcc.io.real.labels import BUNDLED_LABELS, read_labels
-from rcc.model.store import bundled, restore
-from rcc.simulate.rows import Rows
+from rcc.data.columns import Column
+from rcc.data.real.harvest import bundled_corpus
+from rcc.data.real.labels import BUNDLED_LABELS, read_labels
+from rcc.data.shards.graphs import KnownGraph
+from rcc.inference.graph.edge_files import read_edges
+from rcc.inference.graph.edges import Found, find_edges, settle
+from rcc.inference.graph.knowledge import Knowledge, edge_matrix
+from rcc.inference.graph.structure import compare
+from rcc.models.graph.search import Constraints
+from rcc.models.store.folder import bundled, restore
+from rcc.simulate.draws import Rows
+from rcc.simulate.graphs import SHAPE_FOLD, Flaws, GraphSimulator
 from rcc.support.arrays import Flags, Floats
-from rcc.tasks.graph.choosing import Constraints
-from rcc.tasks.graph.corpus import KnownGraph
-from rcc.tasks.graph.edge_files import read_edges
-from rcc.tasks.graph.finding import Found, find_edges, settle
-from rcc.tasks.graph.knowledge import Knowledge, edge_matrix
-from rcc.tasks.graph.real import simulated_pairs, surveyed, with_real_stage
-from rcc.tasks.graph.real_evaluation import arrow_figures
-from rcc.tasks.graph.real_flaws import SHAPE_FOLD
-from rcc.tasks.graph.real_tables import LabelledTable, labelled_tables
-from rcc.tasks.graph.scoring import compare
-from rcc.tasks.graph.simulator import Flaws, GraphSimulator
-from rcc.tasks.pairs.real import MOST_SIMULATED, real_examples
+from rcc.training.evaluation.metrics import bootstrap_interval
+from rcc.training.tasks.graph.evaluation import arrow_figures
+from rcc.training.tasks.graph.real import (
+    LabelledTable,
+    labelled_tables,
+    simulated_pairs,
+    surveyed,
+    with_real_stage,
+)
+from rcc.training.tasks.pairs.real import MOST_SIMULATED, real_examples
 
 TABLES = Path(os.environ.get("RCC_DATA_DIR", "../shared/data")) / "tables"
 Method = Callable[[KnownGraph], Flags]

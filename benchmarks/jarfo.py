@@ -6,7 +6,7 @@ import time
 import rcc
 from benchmarks.answers import thousand_row_pairs
 from benchmarks.timing import best_time, limited_threads, numpy_embedding
-from rcc.features.challenge.jarfo import JarfoFeatures
+from rcc.models.features.jarfo import JarfoFeatures
 
 TARGET_RATIO = 10
 

@@ -14,14 +14,13 @@ from scipy.stats import binomtest
 
 import rcc
 from rcc.cli.output import print_table
-from rcc.core.claims import DEFAULT_THRESHOLD
-from rcc.core.columns import Column
-from rcc.io.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.columns import Column
+from rcc.inference.claims import DEFAULT_THRESHOLD
+from rcc.inference.time.lagged_pair import judge_timed, timed_table
+from rcc.simulate.lags import UNSEEN, LagSimulator, driven, remembered, shocks
 from rcc.support.arrays import Floats
-from rcc.tasks.lag.evaluation import DIRECTIONS, claim, judged
-from rcc.tasks.lag.judge import judge_timed, timed_table
-from rcc.tasks.lag.processes import UNSEEN, driven, remembered, shocks
-from rcc.tasks.lag.simulator import LagSimulator
+from rcc.training.tasks.lag.evaluation import DIRECTIONS, claim, judged
 
 RECORDINGS, SEEDS, TABLES = 1000, 100, 40
 WIDE = LagSimulator(rows=(100, 2000), strength=(0.3, 2))

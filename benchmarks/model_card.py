@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 import rcc
-from rcc.core.corpus import Corpus
-from rcc.evaluation.outcomes import Outcomes
-from rcc.io.collections.public import data_folder, find_benchmarks
-from rcc.io.collections.reading import read_labelled
-from rcc.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes
-from rcc.tasks.pairs.simulator import Mother
+from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.reading import read_labelled
+from rcc.data.corpus import Corpus
+from rcc.simulate.pairs import Mother
+from rcc.training.evaluation.outcomes import Outcomes
+from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes
 
 _BANDS = ((0.5, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 0.9), (0.9, 1.01))
 _DIRECTIONS = ("forward", "backward")

@@ -16,9 +16,8 @@ from scipy.special import j0
 from scipy.stats import binomtest, spearmanr
 
 from rcc import Pairs, infer_all
-from rcc.explanation.noise import judge_noise
+from rcc.present.explanation.evidence import FORMS, OTHER, judge_noise, noise_form
 from rcc.support.arrays import Floats
-from rcc.tasks.noise_form.judge import FORMS, OTHER, noise_form
 
 SEED = 453
 CLEAR = (

@@ -13,10 +13,10 @@ import rcc
 from benchmarks.answers import thousand_row_pairs
 from benchmarks.model_card import accuracy, header, row
 from benchmarks.timing import best_time, limited_threads
-from rcc.io.collections.public import data_folder, find_benchmarks
-from rcc.io.collections.reading import read_labelled
-from rcc.tasks.pairs.evaluation import predict_outcomes
-from rcc.tasks.pairs.simulator import Mother
+from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.reading import read_labelled
+from rcc.simulate.pairs import Mother
+from rcc.training.tasks.pairs.evaluation import predict_outcomes
 
 TARGET = 0.95
 _TARGET_SETS = ("AN", "LS", "MN-U")

@@ -11,18 +11,18 @@ import numpy as np
 
 import rcc
 from benchmarks.model_card import header, row
-from rcc.core.corpus import Corpus
-from rcc.core.likeness import content_key
-from rcc.features.examples import embed
-from rcc.io.collections.public import data_folder, find_benchmarks
-from rcc.io.collections.reading import read_labelled
-from rcc.io.real.harvest import bundled_corpus
-from rcc.learners.learner import simulated_half
-from rcc.mlops.tracking import Tracker
-from rcc.tasks.pairs.judge import judge
-from rcc.tasks.pairs.real import MOST_SIMULATED
-from rcc.tasks.pairs.real_evaluation import held_out_control, held_out_verdicts, measure
-from rcc.tasks.pairs.simulator import Mother
+from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.reading import read_labelled
+from rcc.data.corpus import Corpus
+from rcc.data.fingerprints import content_key
+from rcc.data.real.harvest import bundled_corpus
+from rcc.inference.pairs.judge import judge
+from rcc.models.features.examples import embed
+from rcc.models.learner import simulated_half
+from rcc.ops.tracking.store import Tracker
+from rcc.simulate.pairs import Mother
+from rcc.training.tasks.pairs.real import MOST_SIMULATED
+from rcc.training.tasks.pairs.real_evaluation import held_out_control, held_out_verdicts, measure
 
 _CLAIMS = (
     "confounding_auc",

@@ -10,14 +10,14 @@ from scipy.signal import lfilter
 
 import rcc
 from benchmarks.model_card import header, row
-from rcc.core.columns import Kind
-from rcc.evaluation.metrics import wilson_interval
-from rcc.io.tables.table import Table
-from rcc.learners.learner import simulated_half
+from rcc.data.columns import Kind
+from rcc.data.tables.table import Table
+from rcc.inference.pairs.columns import judge_named
+from rcc.models.learner import simulated_half
 from rcc.preparation.design import Design
-from rcc.simulate.rows import Rows
-from rcc.tasks.pairs.simulator import Mother
-from rcc.tasks.pairs.tables import judge_named
+from rcc.simulate.draws import Rows
+from rcc.simulate.pairs import Mother
+from rcc.training.evaluation.metrics import wilson_interval
 
 SEEDS = 100
 _DIRECTIONS = ("forward", "backward")

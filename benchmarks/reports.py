@@ -17,10 +17,10 @@ from numpy.random import Generator
 import rcc
 from benchmarks.graphs import simulator
 from rcc.cli.output import print_table
-from rcc.evaluation.metrics import bootstrap_interval
 from rcc.simulate.causes import noise
 from rcc.support.arrays import Flags, Floats
-from rcc.tasks.graph.acyclic import reachable
+from rcc.support.dags import reachable
+from rcc.training.evaluation.metrics import bootstrap_interval
 
 WIDTH = 10
 NAMES = [f"v{j}" for j in range(WIDTH)]

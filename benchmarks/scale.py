@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from ruamel.yaml import YAML
 
-from rcc.pipeline.scaffold import create_workspace
+from rcc.ops.pipeline.scaffold import create_workspace
 
 LEARNER = "hybrid"
 

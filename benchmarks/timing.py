@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from threadpoolctl import threadpool_limits
 
-from rcc.core.pairs import Pairs
+from rcc.data.pairs import Pairs
 from rcc.support.arrays import Floats
 
 _ROWS_AT_ONCE = 1000

@@ -5,27 +5,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rcc import catalog
-from rcc.core.claims import DEFAULT_THRESHOLD
-from rcc.core.corpus import Corpus
-from rcc.core.pairs import Pairs
+from rcc.data.corpus import Corpus
+from rcc.data.pairs import Pairs
 from rcc.errors import InputError
-from rcc.learners.model import Model
-from rcc.model.store import BUNDLED, bundled, restore
+from rcc.inference.claims import DEFAULT_THRESHOLD
+from rcc.inference.pairs.columns import judge_values
+from rcc.inference.pairs.judge import judge
+from rcc.inference.pairs.verdict import Verdict
+from rcc.models.base import Model
+from rcc.models.store.folder import BUNDLED, bundled, restore
 from rcc.support.remarks import remark
-from rcc.tasks.pairs.designed import judge_values
-from rcc.tasks.pairs.judge import judge
-from rcc.tasks.pairs.verdict import Verdict
 
 if TYPE_CHECKING:
-    from rcc.auditing.audit import Audit
-    from rcc.benchmarking.result import Benchmark
-    from rcc.drifting.result import Drift
-    from rcc.effects.answer import Effect
-    from rcc.explanation.explanation import Explanation
-    from rcc.reporting.report import Report
-    from rcc.tasks.arrow.verdict import Arrow
-    from rcc.tasks.graph.graph import Graph
-    from rcc.tasks.graph.knowledge import Knowledge
+    from rcc.inference.effects.answer import Effect
+    from rcc.inference.graph.knowledge import Knowledge
+    from rcc.inference.time.arrow import Arrow
+    from rcc.ops.drift.result import Drift
+    from rcc.present.explanation.explanation import Explanation
+    from rcc.present.graph.graph import Graph
+    from rcc.present.report.report import Report
+    from rcc.training.audit.audit import Audit
+    from rcc.training.benchmark.result import Benchmark
 
 ModelSource = Model | str | Path | None
 
@@ -61,7 +61,7 @@ def load(source: str | Path | None = None, *, task: str | None = None) -> Any:
             raise InputError(f"No model of the task {task} is bundled. Name a model.")
         source = BUNDLED / entry.bundled
     if str(source).startswith("models:/"):
-        from rcc.mlops.registry.versions import Registry
+        from rcc.ops.registry.versions import Registry
 
         model = Registry.open().load(str(source))
     elif source in catalog.UNTRAINED and not Path(source).is_dir():
@@ -205,9 +205,9 @@ def explain(
     >>> why.verdict.verdict
     'forward'
     """
-    from rcc.explanation.evidence import gather
-    from rcc.explanation.explanation import Explanation
-    from rcc.explanation.reading import from_values
+    from rcc.present.explanation.evidence import gather
+    from rcc.present.explanation.explanation import Explanation
+    from rcc.present.explanation.reading import from_values
 
     judged, scales = from_values(_resolve(model, "pairs"), x, y, (adjust, group, time), threshold)
     return Explanation(gather(judged, threshold, corpus), scales)
@@ -255,9 +255,8 @@ def audit(
     >>> "distinct_values" in [leak["check"] for leak in found.leaks]
     True
     """
-    from rcc.auditing.audit import run_audit
-    from rcc.auditing.reading import by_split
-    from rcc.auditing.settings import AuditSettings
+    from rcc.training.audit.audit import by_split, run_audit
+    from rcc.training.audit.settings import AuditSettings
 
     pairs = Pairs(pairs, lenient=True)
     corpus = Corpus.of(pairs, labels, groups=range(len(pairs)) if groups is None else groups)
@@ -308,8 +307,7 @@ def benchmark(
     >>> [(result["method"], result["accuracy"]) for result in results]
     [('igci', 1.0), ('no idea', 0.5)]
     """
-    from rcc.benchmarking.naming import open_methods, open_sets
-    from rcc.benchmarking.protocol import run_benchmark
+    from rcc.training.benchmark.protocol import open_methods, open_sets, run_benchmark
 
     opened = open_methods(methods, lambda source: _resolve(source, "pairs"))
     target = None if out is None else Path(out).expanduser()
@@ -377,9 +375,10 @@ def discover(
     >>> [(edge.cause, edge.effect) for edge in graph.edges]
     [('sun', 'growth')]
     """
-    from rcc.tasks.graph.discovery import find_graph
+    from rcc.inference.graph.discovery import find_graph
+    from rcc.present.graph.graph import Graph
 
-    return find_graph(
+    found = find_graph(
         _resolve(model, "graph"),
         frame,
         columns=columns,
@@ -394,6 +393,7 @@ def discover(
         group=group,
         time=time,
     )
+    return Graph.of(found)
 
 
 def effect(
@@ -445,9 +445,9 @@ def effect(
     >>> round(rcc.effect(table, "dose", "relief", adjust=["age"]).effect, 1)
     2.0
     """
-    from rcc.effects.question import find_effect
+    from rcc.inference.effects.question import find_effect
+    from rcc.inference.graph.discovery import as_table
     from rcc.preparation.design import Design
-    from rcc.tasks.graph.discovery import as_table
 
     table = as_table(frame, categorical)
     design = Design.of_table(table, adjust, group, time)
@@ -505,9 +505,9 @@ def report(
     >>> [(d.column, d.role) for d in rcc.report(garden, "growth", knowledge=known).drivers]
     [('sun', 'cause'), ('dice', 'unrelated')]
     """
-    from rcc.reporting.building import build_report
-    from rcc.reporting.origin import of_call
-    from rcc.tasks.graph.discovery import as_table
+    from rcc.inference.graph.discovery import as_table
+    from rcc.present.report.origin import of_call
+    from rcc.present.report.report import build_report
 
     table = as_table(frame, categorical)
     columns = None if columns is None else list(columns)
@@ -553,8 +553,8 @@ def arrow_of_time(
     >>> rcc.arrow_of_time(river).verdict
     'forward'
     """
-    from rcc.tasks.arrow import judge as arrows
-    from rcc.tasks.arrow.series import Series
+    from rcc.data.series import Series
+    from rcc.inference.time import arrow as arrows
 
     (arrow,) = arrows.judge(_resolve(model, "arrow"), [Series.of(series)], threshold)
     if arrow.verdict == "invalid":
@@ -599,8 +599,7 @@ def drift(
     >>> rcc.drift(walks).drifted
     True
     """
-    from rcc.drifting.measuring import measure_drift
-    from rcc.drifting.reading import read_asked
+    from rcc.ops.drift.measure import measure_drift, read_asked
 
     pairs, labelled, answered_by = read_asked(traffic, last)
     known = None if reference is None else read_asked(reference).pairs

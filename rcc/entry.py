@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from rcc.errors import InputError
-from rcc.pipeline.receipts import Outcome, Receipt
+from rcc.ops.pipeline.receipts import Outcome, Receipt
 from rcc.plugins import named_plugins
 from rcc.support.environment import own_this_process
 
@@ -57,7 +57,7 @@ def served_model() -> Any:
     >>> from rcc.entry import served_model
     >>> set_model(served_model())  # doctest: +SKIP
     """
-    from rcc.mlops.python_model import python_model
+    from rcc.ops.registry.python_model import python_model
 
     return python_model()
 
@@ -75,8 +75,8 @@ def _run_unless_settled(name: str) -> None:
 
 def _run(name: str) -> tuple[Outcome | None, bool]:
     """Return what the stage returned, and whether it warned."""
-    from rcc.mlops.workspace import share_benchmarks
-    from rcc.pipeline.params import load_params
+    from rcc.ops.pipeline.params import load_params
+    from rcc.ops.workspace import share_benchmarks
 
     shown = []
 
@@ -86,5 +86,5 @@ def _run(name: str) -> tuple[Outcome | None, bool]:
 
     share_benchmarks()
     warnings.showwarning = show
-    outcome = import_module(f"rcc.pipeline.stages.{name}").run(load_params(), *sys.argv[1:])
+    outcome = import_module(f"rcc.ops.pipeline.stages.{name}").run(load_params(), *sys.argv[1:])
     return outcome, bool(shown)

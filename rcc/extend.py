@@ -4,19 +4,18 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rcc import catalog
-from rcc.core.embedded import Embedded
+from rcc.data.embedded import Embedded
+from rcc.data.shards.store import ShardFormat
 from rcc.errors import InputError
-from rcc.evaluation.results import Hits
-from rcc.features.base import Featurizer
-from rcc.features.per_pair import PerPairFeaturizer
-from rcc.io.shards.store import ShardFormat
-from rcc.learners.base import Classifier
-from rcc.learners.model import Model
+from rcc.models.base import Model
+from rcc.models.classifiers.base import Classifier
+from rcc.models.features.base import Featurizer, PerPairFeaturizer
 from rcc.simulate.mechanisms import MECHANISMS, Mechanism
 from rcc.support.estimators import BaseEstimator
 from rcc.support.settings import Settings
-from rcc.tasks.base import Task
-from rcc.tasks.costs import Cost
+from rcc.training.evaluation.results import Hits
+from rcc.training.tasks.base import Task
+from rcc.training.tasks.costs import Cost
 
 __all__ = [
     "Classifier",

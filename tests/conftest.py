@@ -12,9 +12,9 @@ from hypothesis.internal.conjecture import providers
 
 import rcc
 from rcc.cli import main
-from rcc.io.real import rdatasets
-from rcc.simulate.rows import Rows
-from rcc.tasks.pairs.simulator import Mother
+from rcc.data.real import harvest
+from rcc.simulate.draws import Rows
+from rcc.simulate.pairs import Mother
 
 pytest_plugins = ["tests.postgres"]
 
@@ -66,8 +66,8 @@ def need_torch():
 
 
 def real_table(package, item):
-    need(rdatasets.is_installed(), "the extra `real`, which `make install-real` adds")
-    return rdatasets.read_frame(package, item)
+    need(harvest.is_installed(), "the extra `real`, which `make install-real` adds")
+    return harvest.read_frame(package, item)
 
 
 def need_chromium():
@@ -123,6 +123,6 @@ def cli(capsys):
 @pytest.fixture
 def brief(monkeypatch):
     """Explanations take the same steps, with fewer draws."""
-    monkeypatch.setattr("rcc.explanation.neighbours.SEARCHED_PAIRS", 80)
-    monkeypatch.setattr("rcc.explanation.resampling._HALVES", 20)
-    monkeypatch.setattr("rcc.explanation.resampling._THINNINGS", 80)
+    monkeypatch.setattr("rcc.present.explanation.neighbours.SEARCHED_PAIRS", 80)
+    monkeypatch.setattr("rcc.present.explanation.attribution._HALVES", 20)
+    monkeypatch.setattr("rcc.present.explanation.attribution._THINNINGS", 80)

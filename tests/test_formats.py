@@ -11,13 +11,13 @@ import pytest
 
 import rcc
 from rcc import catalog
-from rcc.io.shards.embeddings import read_embedding
-from rcc.io.shards.pairs import read_corpus
-from rcc.learners.learner import simulated_half
-from rcc.mlops.registry.history import history
-from rcc.mlops.registry.policy import read_limits
-from rcc.mlops.registry.versions import Registry
-from rcc.pipeline.params import check_learners, load_params
+from rcc.data.shards.embeddings import read_embedding
+from rcc.data.shards.pairs import read_corpus
+from rcc.models.learner import simulated_half
+from rcc.ops.pipeline.params import check_learners, load_params
+from rcc.ops.registry.history import history
+from rcc.ops.registry.policy import read_limits
+from rcc.ops.registry.versions import Registry
 from rcc.support.files import read_json
 
 SAMPLES = Path(__file__).parent / "formats"

@@ -17,14 +17,13 @@ from rcc.support import prebuilt
 from rcc.support.compiled import Kernel
 
 MODULES = (
-    "rcc.features.hybrid.measures",
-    "rcc.features.kernel_mean.fourier_kernels",
-    "rcc.features.numerics.canonical",
-    "rcc.features.numerics.hermite",
-    "rcc.features.numerics.levels",
-    "rcc.features.numerics.marginal",
-    "rcc.features.numerics.normal",
-    "rcc.learners.classifiers.tree_walk",
+    "rcc.models.features.hybrid",
+    "rcc.models.features.kernel_mean.fourier_kernels",
+    "rcc.stats.canonical",
+    "rcc.models.features.measures.marginal",
+    "rcc.stats.ranks",
+    "rcc.stats.normal",
+    "rcc.models.classifiers.trees",
 )
 # LLVM would otherwise use half of each AVX-512 register.
 _TUNING = "-prefer-256-bit"

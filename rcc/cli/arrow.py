@@ -8,8 +8,8 @@ from rcc.cli.output import print_json, print_table, printable
 from rcc.errors import InputError
 
 if TYPE_CHECKING:
-    from rcc.tasks.arrow.reading import SeriesReader
-    from rcc.tasks.arrow.verdict import Arrow
+    from rcc.data.collections.series import SeriesReader
+    from rcc.inference.time.arrow import Arrow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def add_series_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from rcc.api import load
-    from rcc.tasks.arrow.judge import judge
+    from rcc.inference.time.arrow import judge
 
     model: Any = load(options.model, task="arrow")
     found = series_reader(options).read_all(options.paths)
@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def series_reader(options: argparse.Namespace) -> "SeriesReader":
-    from rcc.tasks.arrow.reading import SeriesReader
+    from rcc.data.collections.series import SeriesReader
 
     given = {k: v for k, v in vars(options).items() if k in ("column", "time", "equal_steps")}
     return SeriesReader(**given, options=flags.read_options(options))

@@ -8,7 +8,7 @@ from rcc.cli import flags
 from rcc.cli.output import print_json, print_table, printable
 
 if TYPE_CHECKING:
-    from rcc.auditing.audit import Audit
+    from rcc.training.audit.audit import Audit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,10 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.auditing.audit import run_audit
-    from rcc.auditing.reading import read_splits, read_unlabelled
-    from rcc.auditing.settings import AuditSettings
     from rcc.support.drawing import picture_form
+    from rcc.training.audit.audit import read_splits, read_unlabelled, run_audit
+    from rcc.training.audit.settings import AuditSettings
 
     if options.plot:
         picture_form(options.plot)

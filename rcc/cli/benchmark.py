@@ -53,9 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from rcc.api import load
-    from rcc.benchmarking.naming import BUNDLED, open_methods, open_sets
-    from rcc.benchmarking.protocol import run_benchmark
-    from rcc.mlops.workspace import root_if_any
+    from rcc.ops.workspace import root_if_any
+    from rcc.training.benchmark.protocol import BUNDLED, open_methods, open_sets, run_benchmark
 
     if options.export:
         _export(options)
@@ -71,16 +70,16 @@ def run(options: argparse.Namespace) -> None:
     if results.reused:
         print(f"Reused {results.reused:,} scores from {options.out}/progress.", file=sys.stderr)
     if root is not None:
-        from rcc.mlops.benchmark_run import log_benchmark
+        from rcc.ops.tracking.runs import log_benchmark
 
         log_benchmark(root, results, options.seed)
         print("Logged to MLflow; `rcc-causal ui` shows it.", file=sys.stderr)
 
 
 def _export(options: argparse.Namespace) -> None:
-    from rcc.benchmarking.naming import open_sets
-    from rcc.benchmarking.score_files import export_pairs
     from rcc.support.files import check_writable
+    from rcc.training.benchmark.protocol import open_sets
+    from rcc.training.benchmark.score_files import export_pairs
 
     if options.method or options.out:
         raise InputError("--export only writes the pairs. Leave out --method and --out.")

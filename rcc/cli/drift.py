@@ -35,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from rcc.api import drift
-    from rcc.drifting.reading import read_asked
-    from rcc.mlops.workspace import root_if_any
+    from rcc.ops.drift.measure import read_asked
+    from rcc.ops.workspace import root_if_any
     from rcc.support.drawing import picture_form
 
     if options.plot:
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(printable(str(found)))
     if not options.no_log and (root := root_if_any()):
-        from rcc.mlops.drift_run import log_drift
+        from rcc.ops.tracking.runs import log_drift
 
         log_drift(root, found, options.path)
         print("Logged to MLflow with its picture; `rcc-causal ui` shows it.", file=sys.stderr)

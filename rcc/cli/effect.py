@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from rcc.api import effect
-    from rcc.io.tables.table import read_table
+    from rcc.data.tables.table import read_table
 
     found = effect(
         read_table(options.path, flags.read_options(options)),

@@ -29,9 +29,9 @@ def run(options: argparse.Namespace) -> None:
 
 def _evaluate_pairs(options: argparse.Namespace) -> None:
     from rcc.api import load
-    from rcc.evaluation.overlap import overlap_warning, trained_on
-    from rcc.io.collections.reading import read_labelled
-    from rcc.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes, report
+    from rcc.data.collections.reading import read_labelled
+    from rcc.training.evaluation.overlap import overlap_warning, trained_on
+    from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes, report
 
     corpus = read_labelled(options.path, flags.read_options(options))
     model = load(options.model, task="pairs")
@@ -47,8 +47,8 @@ def _evaluate_pairs(options: argparse.Namespace) -> None:
     }
     name = figures["model"] + " (transductive)" * figures["transductive"]
     if options.plot:
-        from rcc.evaluation.plots import draw
         from rcc.support.drawing import save_picture
+        from rcc.training.evaluation.plots import draw
 
         methods = {name + " (trained on some of these)" * bool(seen.any()): outcomes, **baselines}
         save_picture(lambda: draw(Path(options.path).name, methods), options.plot)

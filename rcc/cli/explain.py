@@ -34,9 +34,9 @@ def run(options: argparse.Namespace) -> None:
     if not (options.out or options.json):
         raise InputError("Say where the explanation goes, such as --out why.html, or use --json.")
     from rcc.api import load
-    from rcc.explanation.evidence import gather
-    from rcc.explanation.explanation import Explanation, check_destination
-    from rcc.io.collections.reading import read_labelled
+    from rcc.data.collections.reading import read_labelled
+    from rcc.present.explanation.evidence import gather
+    from rcc.present.explanation.explanation import Explanation, check_destination
 
     if options.out:
         check_destination(options.out)
@@ -53,10 +53,10 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _judge(model: Any, options: argparse.Namespace) -> tuple[Any, Any]:
-    from rcc.explanation.reading import from_collection, from_table
-    from rcc.io.collections.reading import is_collection
-    from rcc.io.tables.table import read_table
+    from rcc.data.collections.reading import is_collection
+    from rcc.data.tables.table import read_table
     from rcc.preparation.design import Design
+    from rcc.present.explanation.reading import from_collection, from_table
 
     path, reading = options.path, flags.read_options(options)
     if not (options.columns or flags.has_design(options)) and is_collection(path, reading):

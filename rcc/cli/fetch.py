@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.io.collections.fetch import fetch
-    from rcc.io.collections.public import data_folder
+    from rcc.data.collections.fetch import fetch
+    from rcc.data.collections.public import data_folder
 
     print(fetch(options.name, options.out or data_folder(), options.url))

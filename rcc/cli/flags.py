@@ -5,12 +5,12 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 from rcc.catalog import DEFAULT_TASK, TASKS
-from rcc.core.claims import DEFAULT_THRESHOLD
 from rcc.errors import InputError
+from rcc.inference.claims import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
-    from rcc.io.options import ReadOptions
-    from rcc.tasks.graph.knowledge import Knowledge
+    from rcc.data.options import ReadOptions
+    from rcc.inference.graph.knowledge import Knowledge
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +68,7 @@ def add_design(parser: argparse.ArgumentParser, knowledge_file: bool = False) ->
 
 def knowledge(options: argparse.Namespace) -> "Knowledge | None":
     """Join the file of `--knowledge` and the tiers of `--tier`."""
-    from rcc.tasks.graph.knowledge import Knowledge
+    from rcc.inference.graph.knowledge import Knowledge
 
     path, tiers = getattr(options, "knowledge", None), getattr(options, "tier", None)
     known = None if path is None else Knowledge.read(path, options.encoding)
@@ -147,7 +147,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(options: argparse.Namespace) -> "ReadOptions":
-    from rcc.io.options import ReadOptions
+    from rcc.data.options import ReadOptions
 
     return ReadOptions(
         **{field.name: getattr(options, field.name) for field in fields(ReadOptions)}

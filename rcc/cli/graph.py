@@ -8,8 +8,8 @@ from rcc.cli import flags
 from rcc.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from rcc.io.tables.table import Table
-    from rcc.tasks.graph.graph import Graph
+    from rcc.data.tables.table import Table
+    from rcc.present.graph.graph import Graph
 
 _SEARCH_OPTIONS = (
     "columns",
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.tasks.graph.output.export import check_destination
+    from rcc.present.graph.export import check_destination
 
     for path in options.out:
         check_destination(path)
@@ -80,7 +80,7 @@ def print_evaluation(options: argparse.Namespace) -> None:
 
 
 def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph", dict[str, Any]]:
-    from rcc.tasks.graph.reading import read_named
+    from rcc.data.tables.table import read_named
 
     table = read_named(options.path, flags.read_options(options), getattr(options, "names", None))
     truth = _edges(truth_path, table, options.encoding)
@@ -95,7 +95,7 @@ def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph",
 
 
 def _edges(path: str | None, table: "Table", encoding: str | None) -> list[tuple[str, str]] | None:
-    from rcc.tasks.graph.edge_files import read_edges
+    from rcc.inference.graph.edge_files import read_edges
 
     return None if path is None else read_edges(path, table.names, encoding)
 

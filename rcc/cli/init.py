@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.pipeline.scaffold import create_workspace
+    from rcc.ops.pipeline.scaffold import create_workspace
 
     create_workspace(options.folder, options.preset)
     print(

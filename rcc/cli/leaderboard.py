@@ -16,9 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.mlops.workspace import find_root
-    from rcc.pipeline.leaderboard import draw_leaderboard, leaderboard
-    from rcc.pipeline.params import load_params
+    from rcc.ops.pipeline.leaderboard import draw_leaderboard, leaderboard
+    from rcc.ops.pipeline.params import load_params
+    from rcc.ops.workspace import find_root
     from rcc.support.drawing import save_picture
 
     root = find_root()

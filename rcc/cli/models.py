@@ -9,7 +9,7 @@ from rcc.cli import flags
 from rcc.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from rcc.mlops.registry.versions import Registry
+    from rcc.ops.registry.versions import Registry
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.mlops.registry.versions import Registry
-    from rcc.mlops.tracking import store_errors
+    from rcc.ops.registry.versions import Registry
+    from rcc.ops.tracking.store import store_errors
 
     registry = Registry.open()
     with store_errors():
@@ -55,8 +55,8 @@ def run(options: argparse.Namespace) -> None:
 def _moves(registry: "Registry", task: str) -> list[dict[str, Any]]:
     from mlflow.exceptions import MlflowException
 
-    from rcc.mlops.registry.history import history
-    from rcc.mlops.registry.promotion import notice_manual_move
+    from rcc.ops.registry.history import history
+    from rcc.ops.registry.promotion import notice_manual_move
 
     name = registry.name_of(task)
     # Someone who may only read the store is shown the move all the same.

@@ -23,7 +23,7 @@ INPUTS = (
     "truth",
     "unlabelled",
 )
-_BUNDLED_MODELS = Path(__file__).parents[1] / "model" / "bundled"
+_BUNDLED_MODELS = Path(__file__).parents[1] / "models" / "bundled"
 
 
 def refuse_overwriting(options: argparse.Namespace) -> None:

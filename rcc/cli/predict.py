@@ -11,7 +11,7 @@ from rcc.errors import InputError
 from rcc.support.environment import promise_only_answers
 
 if TYPE_CHECKING:
-    from rcc.tasks.pairs.verdict import Verdict
+    from rcc.inference.pairs.verdict import Verdict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if options.model is None and options.scheduler is None:
         promise_only_answers()
-    from rcc.io.writing import write_csv, write_submission
+    from rcc.data.writing import write_csv, write_submission
 
     verdicts, from_table = _judge(options)
     if options.json:
@@ -61,14 +61,14 @@ def _flat(verdict: "Verdict") -> dict[str, Any]:
 def _judge(options: argparse.Namespace) -> tuple[list["Verdict"], bool]:
     """Return the verdicts, and whether they are on the columns of a table."""
     from rcc.api import load
-    from rcc.io.collections.reading import is_collection, read_pairs
-    from rcc.io.shards.pairs import is_corpus
-    from rcc.tasks.pairs.judge import judge
+    from rcc.data.collections.reading import is_collection, read_pairs
+    from rcc.data.shards.pairs import is_corpus
+    from rcc.inference.pairs.judge import judge
 
     model, reading = load(options.model, task="pairs"), flags.read_options(options)
     of_columns = options.columns or options.target or flags.has_design(options)
     if is_corpus(options.path) and not of_columns:
-        from rcc.tasks.pairs.batch import judge_corpus
+        from rcc.inference.pairs.judge import judge_corpus
 
         return list(
             judge_corpus(model, Path(options.path), options.threshold, options.scheduler)
@@ -83,10 +83,10 @@ def _judge(options: argparse.Namespace) -> tuple[list["Verdict"], bool]:
 
 
 def _judge_table(model: Any, options: argparse.Namespace) -> list["Verdict"]:
-    from rcc.io.tables.table import read_table
+    from rcc.data.tables.table import read_table
+    from rcc.inference.pairs.columns import judge_named, judge_table
+    from rcc.inference.pairs.judge import ranked
     from rcc.preparation.design import Design
-    from rcc.tasks.pairs.judge import ranked
-    from rcc.tasks.pairs.tables import judge_named, judge_table
 
     table = read_table(options.path, flags.read_options(options))
     design = Design.of_table(table, options.adjust, options.group, options.time, options.tier)

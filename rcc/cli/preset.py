@@ -10,8 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.mlops.workspace import find_root
-    from rcc.pipeline.presets import apply_preset
+    from rcc.ops.pipeline.presets import apply_preset
+    from rcc.ops.workspace import find_root
 
     apply_preset(find_root(), options.name)
     print(f"params.yaml now holds the {options.name} preset. Run `dvc repro`.")

@@ -9,7 +9,7 @@ from rcc.cli import flags
 from rcc.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from rcc.mlops.registry.promotion import Decision
+    from rcc.ops.registry.promotion import Decision
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from rcc.mlops.registry.promotion import promote
-    from rcc.mlops.registry.versions import Registry
+    from rcc.ops.registry.promotion import promote
+    from rcc.ops.registry.versions import Registry
 
     decision = promote(
         Registry.open(),

@@ -23,10 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from rcc.api import load
-    from rcc.io.tables.table import read_table
-    from rcc.reporting.building import build_report
-    from rcc.reporting.origin import of_command
-    from rcc.reporting.report import check_destination
+    from rcc.data.tables.table import read_table
+    from rcc.present.report.origin import of_command
+    from rcc.present.report.report import build_report, check_destination
 
     if options.out:
         check_destination(options.out)

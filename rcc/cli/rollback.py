@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from rcc.mlops.registry.promotion import rollback
-    from rcc.mlops.registry.versions import Registry
+    from rcc.ops.registry.promotion import rollback
+    from rcc.ops.registry.versions import Registry
 
     return announce(rollback(Registry.open(), options.reason, options.task), options.json)

@@ -66,9 +66,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     _check(options)
-    from rcc.mlops.serving.limits import Limits
-    from rcc.mlops.serving.server import serve
-    from rcc.mlops.serving.service import Options
+    from rcc.ops.serving.limits import Limits
+    from rcc.ops.serving.server import serve
+    from rcc.ops.serving.service import Options
 
     memory = max(Limits.memory, _MEMORY_A_BODY_BYTE * options.max_bytes // 10**7 * 10**7)
     if options.max_memory:
@@ -116,6 +116,6 @@ def _source(named: str | None, task: str, alias: str) -> Any:
 
     if named:
         return named if named.startswith("models:/") else load(named)
-    from rcc.mlops.registry.versions import Registry
+    from rcc.ops.registry.versions import Registry
 
     return f"models:/{Registry.open().name_of(task)}@{alias}"

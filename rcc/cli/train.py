@@ -55,8 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.model.store import check_replaceable, save
-    from rcc.tasks.arrow.reading import is_series_folder
+    from rcc.data.collections.series import is_series_folder
+    from rcc.models.store.folder import check_replaceable, save
 
     options.learner = options.learner or ("arrow" if is_series_folder(options.path) else "hybrid")
     task = catalog.recipe(options.learner).task
@@ -82,15 +82,15 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _on_pairs(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
-    from rcc.io.collections.own_pairs import read_own_pairs
-    from rcc.tasks.pairs.training import train_on_own
+    from rcc.data.collections.reading import read_own_pairs
+    from rcc.training.own_data import train_on_own
 
     own = read_own_pairs(options.path, options.weight, flags.read_options(options))
     return train_on_own(own, options.learner, options.simulated, options.holdout, options.seed)
 
 
 def _on_series(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
-    from rcc.tasks.arrow.training import recordings, train_on_series
+    from rcc.training.own_data import recordings, train_on_series
 
     own = recordings(arrow.series_reader(options).read_all([options.path]), options.weight)
     return train_on_series(own, options.learner, options.simulated, options.holdout, options.seed)

@@ -10,6 +10,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.mlops.ui import open_ui
+    from rcc.ops.tracking.store import open_ui
 
     open_ui(options.host, options.port)

@@ -8,8 +8,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.mlops.workspace import find_root
-    from rcc.pipeline.upgrade import upgrade_workspace
+    from rcc.ops.pipeline.scaffold import upgrade_workspace
+    from rcc.ops.workspace import find_root
 
     backup = upgrade_workspace(find_root())
     print(

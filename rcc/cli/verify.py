@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from rcc.mlops.registry.verification import lineage, verify
-    from rcc.mlops.registry.versions import Registry
+    from rcc.ops.registry.verification import lineage, verify
+    from rcc.ops.registry.versions import Registry
 
     registry = Registry.open()
     version = registry.resolve(options.model)

@@ -9,16 +9,16 @@ import pandas as pd
 
 from rcc.catalog import make_featurizer, make_learner
 from rcc.compat.pairwise import FIT_NAMES, PairwiseModel, TrainedModel, also_named
-from rcc.core.pairs import Pair, Pairs
-from rcc.core.relations import label_signs
+from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.reading import read_labelled, read_pairs
+from rcc.data.pairs import Pair, Pairs
+from rcc.data.relations import label_signs
 from rcc.errors import InputError
-from rcc.features.checks import check_choice
-from rcc.features.classic.scores import residual_dependence, residual_variance
-from rcc.features.kernel_mean.fourier import standardised
-from rcc.features.numerics.binned import aligned_counts, bin_numbers, conditional_spread
-from rcc.features.numerics.scaling import TIE, unit_interval
-from rcc.io.collections.public import data_folder, find_benchmarks
-from rcc.io.collections.reading import read_labelled, read_pairs
+from rcc.models.features.base import check_choice
+from rcc.models.features.classic import residual_dependence, residual_variance
+from rcc.models.features.kernel_mean.fourier import standardised
+from rcc.models.features.measures.binned import aligned_counts, bin_numbers, conditional_spread
+from rcc.stats.canonical import TIE, unit_interval
 from rcc.support.arrays import Floats
 from rcc.support.remarks import remark
 

@@ -9,10 +9,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from rcc.core.pairs import Pairs
+from rcc.data.pairs import Pairs
+from rcc.data.writing import write_csv
 from rcc.errors import InputError
-from rcc.io.writing import write_csv
-from rcc.learners.learner import Learner
+from rcc.models.learner import Learner
 from rcc.support.arrays import Floats
 from rcc.support.compiled import thread_limit
 from rcc.support.remarks import remark

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcc.core.columns import Column, Kind
+from rcc.data.columns import Column, Kind
 from rcc.preparation.formulas import find_formulas, seniority
 from rcc.support.arrays import Floats
 

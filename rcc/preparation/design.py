@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from rcc.core.cells.array_likes import as_column, as_pandas
-from rcc.core.columns import Column, Kind
+from rcc.data.cells.array_likes import as_column, as_pandas
+from rcc.data.columns import Column, Kind
+from rcc.data.tables.table import Table
 from rcc.errors import InputError
-from rcc.io.tables.table import Table
 from rcc.support.arrays import Flags, Floats, Ints
 
 MOST_ADJUSTED = 50

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcc.core.columns import Column
+from rcc.data.columns import Column
 from rcc.support.arrays import Floats
 
 _FEWEST_ROWS = 20

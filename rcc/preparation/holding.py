@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from rcc.core.columns import Column, Kind
-from rcc.core.pairs import Pair
+from rcc.data.columns import Column, Kind
+from rcc.data.pairs import Pair
 from rcc.errors import InputError
-from rcc.features.numerics.dependence import unit_ranks
-from rcc.features.numerics.scaling import unit_variance
 from rcc.preparation.design import Design
+from rcc.stats.canonical import unit_variance
+from rcc.stats.dependence import unit_ranks
 from rcc.support.arrays import Floats
 
 _MOST_CATEGORIES = 100

@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from rcc.core.columns import Column, Kind
+from rcc.data.columns import Column, Kind
 from rcc.support.arrays import Floats, Ints
 
 # 9, 99, -999, 99.9, 9998, 777, 888 and the like.

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcc.core.columns import Column
-from rcc.core.pairs import Pair
-from rcc.io.tables.screening import IDENTIFIERS
-from rcc.io.tables.table import Table
+from rcc.data.columns import Column
+from rcc.data.pairs import Pair
+from rcc.data.tables.screening import IDENTIFIERS
+from rcc.data.tables.table import Table
 from rcc.preparation.derived import Derived, find_derived, merged_indicators
 from rcc.preparation.third_columns import ThirdColumns
 from rcc.preparation.worth import Worth, is_sorted_by_a_measure, neighbour_worth

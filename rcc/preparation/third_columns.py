@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rcc.core.columns import Column, Kind
-from rcc.core.pairs import Pair
-from rcc.features.numerics.dependence import link_p_value, unit_ranks
-from rcc.features.numerics.normal import normal_quantiles
+from rcc.data.columns import Column, Kind
+from rcc.data.pairs import Pair
 from rcc.preparation.worth import CLEAR_LINK, NOTABLE_FACTOR, Worth
+from rcc.stats.dependence import link_p_value, unit_ranks
+from rcc.stats.normal import normal_quantiles
 from rcc.support.arrays import Floats, Ints
 
 _GROUP_NAME = re.compile(r"id$|subj|patient|person|site|school|cluster|group|batch|cent[er]", re.I)

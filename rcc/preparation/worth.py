@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from rcc.core.columns import Column, Kind
-from rcc.core.pairs import Pair
-from rcc.features.numerics.dependence import link_p_value, unit_ranks
-from rcc.features.numerics.levels import levels_of
+from rcc.data.columns import Column, Kind
+from rcc.data.pairs import Pair
+from rcc.stats.dependence import link_p_value, unit_ranks
+from rcc.stats.ranks import levels_of
 from rcc.support.arrays import Floats, Ints
 
 # Rows that are worth more than their number divided by this are taken as they are.

@@ -1,18 +1,31 @@
-"""What happens to values between the world and the file. It treats cause and effect alike."""
+"""Makes more pairs out of a real one, as another study might have recorded it."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from rcc.simulate.curves import increasing_curve
-from rcc.simulate.shapes import log_uniform, logistic, random_sign, standardise
+from rcc.data.columns import Kind
+from rcc.data.pairs import Pair
+from rcc.simulate.causes import noise
+from rcc.simulate.draws import (
+    any_curve,
+    increasing_curve,
+    log_uniform,
+    logistic,
+    pick,
+    random_sign,
+    standardise,
+    uniform_ranks,
+)
 from rcc.support.arrays import Floats, Ints
 from rcc.support.settings import Settings
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 _FEW_LEVELS = 12
+_FEWEST_ROWS = 40
 
 
 class Measurement(Settings):
@@ -60,3 +73,51 @@ class Measurement(Settings):
 
 def blur(rng: Generator, standardised: Floats) -> Floats:
     return standardised + rng.gamma(2, 0.08) * rng.standard_normal(len(standardised))
+
+
+def sites(rng: Generator, cause: Floats) -> Floats:
+    """Rows come from a few sites or periods, which differ in the cause and have offsets."""
+    count = int(log_uniform(rng, 3, 40))
+    place = uniform_ranks(cause) + log_uniform(rng, 0.05, 0.6) * rng.standard_normal(len(cause))
+    site = np.searchsorted(np.quantile(place, np.sort(rng.random(count - 1))), place)
+    return standardise(rng.standard_normal(count)[site])
+
+
+def cycle(rng: Generator, cause: Floats) -> Floats:
+    """The cause rises and falls, and the effect differs between the two: a hysteresis loop."""
+    height = 2 * uniform_ranks(cause) - 1
+    rising = np.where(rng.random(len(cause)) < rng.uniform(0.3, 0.7), 1, -1)
+    return standardise(
+        rising * np.sqrt(1 - height**2) + rng.uniform(0.3, 1) * noise(rng, len(cause))
+    )
+
+
+def companion(rng: Generator, cause: Floats) -> Floats:
+    """Another cause that goes together with this one."""
+    link = standardise(uniform_ranks(cause)) + log_uniform(rng, 0.4, 2) * noise(rng, len(cause))
+    return any_curve(rng, standardise(link))
+
+
+def proxy(rng: Generator, cause: Floats) -> Floats:
+    """The recorded cause only stands in for the acting one, and the less well the larger it is."""
+    return standardise((0.2 + uniform_ranks(cause)) * noise(rng, len(cause)))
+
+
+def hidden_influence(rng: Generator, cause: Floats) -> Floats:
+    """Return something unseen that acts on the effect and is tied to the standardised cause."""
+    influence = pick(rng, {sites: 4, companion: 3, cycle: 1, proxy: 2})
+    return rng.uniform(0.15, 0.8) * influence(rng, cause)
+
+
+def vary(rng: Generator, pair: Pair) -> Pair:
+    """Return fewer of the rows, sometimes rounded, or the pair itself if that spoils it."""
+    rows = pair.rows
+    if rows > 1.5 * _FEWEST_ROWS and rng.random() < 0.8:
+        rows = int(log_uniform(rng, max(_FEWEST_ROWS, rows / 10), 0.85 * rows))
+    values = pair.values[rng.permutation(pair.rows)[:rows]]
+    for column, kind in zip(values.T, pair.kinds, strict=True):
+        if kind == Kind.NUMERIC and rng.random() < 0.3 and len(np.unique(column)) > _FEW_LEVELS:
+            step = column.std() * log_uniform(rng, 0.02, 0.4)
+            column[:] = np.round(column / step + rng.random())
+    varied = replace(pair, values=values)
+    return pair if varied.defect() else varied

@@ -7,11 +7,13 @@ from numpy.random import Generator
 
 from rcc.simulate import causes
 from rcc.simulate.causes import noise
-from rcc.simulate.curves import any_curve, increasing_curve, polynomial
-from rcc.simulate.shapes import (
+from rcc.simulate.draws import (
+    any_curve,
     autoregress,
+    increasing_curve,
     log_uniform,
     logistic,
+    polynomial,
     random_sign,
     random_surface,
     standardise,

@@ -7,25 +7,84 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 
-from rcc.core.columns import Kind
-from rcc.core.relations import Relation
-from rcc.simulate import weights
-from rcc.simulate.categories import (
+from rcc.data.columns import Kind
+from rcc.data.relations import Relation
+from rcc.simulate.causes import (
+    CAUSES,
     balanced_design,
     band,
     choose_category,
     draw_categories,
     hidden_scores,
+    noise,
 )
-from rcc.simulate.causes import CAUSES, noise
-from rcc.simulate.curves import increasing_curve
-from rcc.simulate.measurement import Chance, Measurement, blur
+from rcc.simulate.draws import increasing_curve, log_uniform, pick, random_sign, standardise
+from rcc.simulate.measurement import Chance, Measurement, blur, hidden_influence
 from rcc.simulate.mechanisms import MECHANISMS
-from rcc.simulate.shapes import log_uniform, pick, random_sign, standardise
-from rcc.simulate.surroundings import hidden_influence
 from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
 
+DEFAULT_CAUSES: dict[str, float] = {
+    "gaussian": 9,
+    "uniform": 5,
+    "mixture": 12,
+    "skewed": 13,
+    "bounded": 6,
+    "heavy_tailed": 3,
+    "warped": 7,
+    "folded": 3,
+    "grid": 6,
+    "counts": 3,
+    "ages": 7,
+    "clumped": 7,
+    "often_zero": 3,
+    "seasonal": 3,
+    "drifting": 3,
+    "binary": 2,
+    "ordinal": 3,
+    "categorical": 7,
+}
+DEFAULT_FAMILIES: dict[str, float] = {
+    "linear": 6,
+    "gaussian_noise": 10,
+    "additive": 10,
+    "multiplicative": 6,
+    "pre_additive": 3,
+    "pre_multiplicative": 2,
+    "location_scale": 8,
+    "post_nonlinear": 5,
+    "general": 10,
+    "sine": 1,
+    "power_law": 5,
+    "growth": 5,
+    "many_causes": 10,
+    "regimes": 2,
+    "proportion": 3,
+    "inertia": 3,
+    "counted": 2,
+    "graded": 5,
+    "categorical": 4,
+    "limiting": 2,
+    "persistence": 2,
+    "logarithmic": 4,
+    "intermittent": 2,
+}
+DEFAULT_CALIBRATION_FAMILIES: dict[str, float] = {"network": 1, "mediated": 1, "waiting": 1}
+DEFAULT_UNSEEN_FAMILIES: dict[str, float] = {
+    "stepped": 1,
+    "reciprocal": 1,
+    "dose_response": 1,
+    "shape_shift": 1,
+}
+
+# Some families go with certain causes in the world: a lag needs a series, for one.
+FAVOURED_CAUSES: dict[str, dict[str, float]] = {
+    "categorical": {"categorical": 3, "binary": 1, "ordinal": 1},
+    "graded": {"categorical": 3, "binary": 1, "ordinal": 1},
+    "general": {"folded": 3, "gaussian": 1},
+    "gaussian_noise": {"mixture": 1},
+    "inertia": {"seasonal": 1, "drifting": 1},
+}
 CATEGORICAL = "categorical"
 # Adding to these effects would smear their levels, floors or ceilings.
 _SHAPED_EFFECTS = (
@@ -74,13 +133,13 @@ class WideSimulator(Settings):
     """
 
     structures: Structures = Structures()
-    causes: Weights = Field(default=weights.CAUSES, validate_default=True)
-    families: Weights = Field(default=weights.FAMILIES, validate_default=True)
+    causes: Weights = Field(default=DEFAULT_CAUSES, validate_default=True)
+    families: Weights = Field(default=DEFAULT_FAMILIES, validate_default=True)
     added_families: Weights = Field(default_factory=dict)
     calibration_families: Weights = Field(
-        default=weights.CALIBRATION_FAMILIES, validate_default=True
+        default=DEFAULT_CALIBRATION_FAMILIES, validate_default=True
     )
-    unseen_families: Weights = Field(default=weights.UNSEEN_FAMILIES, validate_default=True)
+    unseen_families: Weights = Field(default=DEFAULT_UNSEEN_FAMILIES, validate_default=True)
     favoured_cause: Chance = 0.6
     measurement: Measurement = Measurement()
 
@@ -148,7 +207,7 @@ class WideSimulator(Settings):
     def _cause(self, rng: Generator, rows: int, family: str) -> DrawnColumn:
         favoured = {
             name: weight
-            for name, weight in weights.FAVOURED_CAUSES.get(family, {}).items()
+            for name, weight in FAVOURED_CAUSES.get(family, {}).items()
             if self.causes.get(name)
         }
         name = pick(

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rcc
-from rcc.core.corpus import Corpus
-from rcc.core.splits import split
+from rcc.data.corpus import Corpus, split
 from tests.files import write_pairs_file
 
 

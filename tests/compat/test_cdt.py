@@ -19,7 +19,7 @@ from rcc.compat.cdt import (
     load_dataset,
     read_causal_pairs,
 )
-from rcc.core.relations import label_signs
+from rcc.data.relations import label_signs
 from tests.conftest import ROOT, need_torch
 from tests.files import write_pairs_file
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rcc.io.tables.table import Table
+from rcc.data.tables.table import Table
 from rcc.preparation.survey import Survey
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rcc.core.columns import Column, Kind
+from rcc.data.columns import Column, Kind
 from rcc.preparation.missing_codes import missing_code_warning
 
 RNG = np.random.default_rng(0)

@@ -11,9 +11,9 @@ from scipy.signal import lfilter
 
 import rcc
 from benchmarks.real_tables import KINDS
-from rcc.core.pairs import Pair
+from rcc.data.pairs import Pair
 from rcc.preparation.worth import neighbour_worth, without_copies
-from rcc.tasks.pairs.serving import answer
+from rcc.training.tasks.pairs.serving import answer
 from tests.conftest import real_table
 
 DIRECTIONS = ("forward", "backward")

@@ -4,11 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from rcc.data.shards.pairs import pair_digests
 from rcc.errors import InputError
-from rcc.io.shards.pairs import pair_digests
-from rcc.simulate.paper import PaperSimulator
-from rcc.simulate.rows import Rows
-from rcc.tasks.pairs.simulator import Mother
+from rcc.simulate.draws import Rows
+from rcc.simulate.pairs import Mother, PaperSimulator
 
 SHORT = Mother(simulator="paper", rows=Rows(fewest=50, typical=50, most=50))
 spreads = st.integers(1, 10).map(lambda half: half / 2)

@@ -3,17 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rcc.core.pairs import Pairs
+from rcc.data.pairs import Pairs
+from rcc.data.shards.pairs import pair_digests
 from rcc.errors import InputError
-from rcc.features.numerics.dependence import dependence_p_value
-from rcc.io.shards.pairs import pair_digests
-from rcc.pipeline.params import load_params
+from rcc.ops.pipeline.params import load_params
 from rcc.simulate.causes import CAUSES
+from rcc.simulate.draws import Rows, standardise
 from rcc.simulate.mechanisms import MECHANISMS
-from rcc.simulate.rows import Rows
-from rcc.simulate.shapes import standardise
+from rcc.simulate.pairs import Mother
 from rcc.simulate.wide import WideSimulator
-from rcc.tasks.pairs.simulator import Mother
+from rcc.stats.dependence import dependence_p_value
 from tests.conftest import ROOT
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from rcc.support.reachable import reachable_digest
+from rcc.support.jit import reachable_digest
 
 PACKAGE = {
     "constants": "import numpy as np\nSTEP = 1.0\nTABLE = np.array([10.0, 20.0])\nUNUSED = 5\n",

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
-from rcc.features.numerics.levels import _number_levels, levels_of
-from rcc.features.numerics.logarithms import take_logs
-from rcc.features.numerics.normal import chi_square_tail, normal_quantiles
+from rcc.models.features.measures.logarithms import take_logs
+from rcc.stats.normal import chi_square_tail, normal_quantiles
+from rcc.stats.ranks import _number_levels, levels_of
 from rcc.support import prebuilt
 
 needs_build = pytest.mark.skipif(
@@ -51,7 +51,7 @@ def test_an_edited_source_is_compiled_anew_and_the_wait_is_explained(tmp_path):
     )
     script = (
         "from rcc.support.environment import own_this_process; own_this_process();"
-        "from rcc.features.numerics.normal import normal_quantiles as f; print(f([0.6])[0] > 0)"
+        "from rcc.stats.normal import normal_quantiles as f; print(f([0.6])[0] > 0)"
     )
     before = run("-c", script, cwd=tmp_path)
     assert (before.stdout, before.stderr) == ("True\n", "")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 def race(uri, root, barrier, results, contender, rounds):
     os.environ["MLFLOW_TRACKING_URI"] = uri
-    from rcc.mlops.registry.history import move_champion
-    from rcc.mlops.registry.versions import Registry
+    from rcc.ops.registry.history import move_champion
+    from rcc.ops.registry.versions import Registry
 
     registry = Registry.open(Path(root))
     for number in range(rounds):

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import httpx
 
-from rcc.io.collections.captured import read_traffic
-from rcc.mlops.registry.versions import Registry
+from rcc.data.collections.capture import read_traffic
+from rcc.ops.registry.versions import Registry
 from tests.conftest import ROOT, real_table
 from tests.workspace.conftest import Workspace, wait_until
 

@@ -127,7 +127,7 @@ def test_a_forest_setting_does_not_embed_again_and_can_be_rolled_back(copy):
 
 
 def test_changed_library_code_reruns_just_its_users(copy, installed):
-    plots = installed[1] / "rcc/tasks/pairs/evaluation.py"
+    plots = installed[1] / "rcc/training/tasks/pairs/evaluation.py"
     original = plots.read_text()
     # The installer may have linked the file to its cache.
     plots.unlink()
@@ -226,7 +226,7 @@ def test_a_plugin_is_simulated_trained_registered_and_served(copy, parabola, tmp
     # The version answers with its own copies of the plugin and of the helper.
     (copy.root / "my_helper.py").rename(tmp_path / "my_helper.py")
     (stored,) = copy.root.glob("registry/store/**/code/my_helper.py")
-    copy.run("python", "-P", "-m", "rcc.mlops.registry.probe", stored.parents[1])
+    copy.run("python", "-P", "-m", "rcc.ops.registry.probe", stored.parents[1])
     (tmp_path / "my_helper.py").rename(copy.root / "my_helper.py")
     decision = copy.json("promote", "--force", "--reason", "a trial")
     assert all(gate["passed"] for gate in decision["gates"][:4])

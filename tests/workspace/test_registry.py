@@ -6,13 +6,13 @@ import pytest
 
 import rcc
 from rcc.errors import InputError
-from rcc.features.hybrid.featurizer import HybridFeatures
-from rcc.mlops.registry.history import history, move_champion
-from rcc.mlops.registry.promotion import promote, rollback
-from rcc.mlops.registry.registration import Candidate, register
-from rcc.mlops.registry.verification import verify
-from rcc.mlops.registry.versions import Registry
-from rcc.mlops.serving.follower import Follower
+from rcc.models.features.hybrid import HybridFeatures
+from rcc.ops.registry.history import history, move_champion
+from rcc.ops.registry.promotion import promote, rollback
+from rcc.ops.registry.registration import Candidate, register
+from rcc.ops.registry.verification import verify
+from rcc.ops.registry.versions import Registry
+from rcc.ops.serving.service import Follower
 from tests.files import write_pairs_file
 from tests.workspace.conftest import free_port, wait_until
 from tests.workspace.racer import check_races

@@ -6,7 +6,7 @@ import pytest
 
 import rcc
 from rcc import catalog
-from rcc.mlops.registry.versions import Registry
+from rcc.ops.registry.versions import Registry
 from rcc.support.settings import read_yaml
 from tests.conftest import ROOT
 from tests.released import VERSIONS, reference_of, unpack_workspace

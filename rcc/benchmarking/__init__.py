@@ -1,1 +1,0 @@
-"""Scores any methods on any labelled sets under one protocol."""

@@ -1,1 +1,0 @@
-"""Pairs, columns, relations and corpora: the values that every other part passes around."""

@@ -1,0 +1,1 @@
+"""Turns written cells into numbers, dates and categories."""

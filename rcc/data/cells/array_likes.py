@@ -1,0 +1,61 @@
+"""Encodes any array-like as a column."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rcc.data.columns import Column
+from rcc.errors import InputError
+
+
+def as_pandas(data: Any) -> Any:
+    """Convert a frame or series of polars or Arrow. Anything else stays as it is."""
+    return data.to_pandas() if hasattr(type(data), "to_pandas") else data
+
+
+def as_column(values: Any, name: str, *, categorical: bool = False) -> Column:
+    """Encode an array-like as a fresh array. A Series keeps its own name.
+
+    Numbers, numeric strings and ordered categories are numeric, and so are dates and durations,
+    in seconds. Booleans, other strings and unordered categories are category codes.
+    """
+    own_name = getattr(values := as_pandas(values), "name", None)
+    name = name if own_name is None else str(own_name) or name
+    if hasattr(values, "iloc") and values.shape[1:] == (1,):
+        values = values.iloc[:, 0]
+    # A pandas dtype says more than the NumPy array made from it would.
+    is_pandas = type(values).__module__.startswith("pandas") and getattr(values, "ndim", 0) == 1
+    if not is_pandas or isinstance(values.dtype, np.dtype):
+        values = _one_dimensional(values, name)
+        if values.dtype.kind in "iuf":
+            numbers = np.ma.filled(values.astype(np.float64), np.nan)
+            return Column.of(name, numbers, categorical=categorical)
+
+    # Imported late: numeric arrays need neither pandas nor Arrow.
+    import pandas as pd
+
+    from rcc.data.cells.parse import parse_series
+    from rcc.data.cells.spelling import Spelling
+
+    if isinstance(values, np.ndarray):
+        cells = np.ma.getdata(values)
+        series = pd.Series(cells, dtype=None if cells.dtype.kind in "mM" else object)
+        values = series.mask(np.ma.getmaskarray(values))
+    return parse_series(pd.Series(values), name, Spelling(), categorical=categorical)
+
+
+def _one_dimensional(values: Any, name: str) -> np.ndarray:
+    values = list(values) if isinstance(values, Iterator) else values
+    try:
+        array = values if np.ma.isMaskedArray(values) else np.asarray(values)
+    except ValueError:
+        raise InputError(
+            f"{name!r} must be one column of values, but its items differ in length."
+        ) from None
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        found = f"has shape {array.shape}" if array.ndim else f"is a {type(values).__name__}"
+        raise InputError(f"{name!r} must be one column of values, but {found}.")
+    return array

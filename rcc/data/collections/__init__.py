@@ -1,0 +1,1 @@
+"""Reads many pairs or series at once."""

@@ -1,0 +1,1 @@
+"""The labelled pairs of real tables."""

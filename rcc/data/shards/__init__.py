@@ -1,0 +1,1 @@
+"""The stored corpora and embeddings, as versioned Parquet shards."""

@@ -1,0 +1,1 @@
+"""Reads one table from a file or a frame."""

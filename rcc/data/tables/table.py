@@ -1,0 +1,304 @@
+"""Reads a table under names given by the user, since knowledge and edge lists go by name."""
+
+import difflib
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rcc.data import limits
+from rcc.data.cells.array_likes import as_pandas
+from rcc.data.cells.numbers import evident_decimal
+from rcc.data.cells.parse import as_strings, parse_cells, parse_series
+from rcc.data.cells.spelling import Spelling, tidy
+from rcc.data.columns import Column, Kind
+from rcc.data.options import ReadOptions
+from rcc.data.pairs import Pair
+from rcc.data.sources import Source, naming, read_bytes, source_name, warn
+from rcc.data.tables import binary, screening
+from rcc.data.tables.delimited import split_text
+from rcc.data.tables.header import SAMPLE_ROWS, name_rows
+from rcc.errors import InputError
+from rcc.support.arrays import Ints
+
+
+class Table:
+    """Named columns of equal length. `read_table` and `Table.from_frame` make one.
+
+    Attributes
+    ----------
+    names : list of str
+        The columns' unique names. An unnamed column goes by its position, from 1, and two columns
+        written `x` are `x#1` and `x#2`.
+    rows : int
+        The number of rows, the incomplete ones included.
+
+    Examples
+    --------
+    >>> import rcc
+    >>> table = rcc.Table.from_frame({"price": ["$3", "$5", "$4"], "sold": [40, None, 31]})
+    >>> table.names, table.rows
+    (['price', 'sold'], 3)
+    >>> table.pair("price", "sold").values
+    array([[ 3., 40.],
+           [ 4., 31.]])
+    """
+
+    def __init__(
+        self,
+        written_names: Sequence[str],
+        cells: Callable[[int], Any],
+        lines: Ints,
+        source: str,
+        spelling: Spelling,
+        categorical: Sequence[str] = (),
+    ) -> None:
+        """`cells` gives the column at a position, as a Series or an Arrow array of strings."""
+        self.names = _unique_names(written_names)
+        self.rows = len(lines)
+        self.source = source
+        self._written_names = list(written_names)
+        self._cells = cells
+        self.lines = lines
+        self._spelling = spelling
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._categorical = [self.names[self._position(name)] for name in categorical]
+        self._parsed: dict[int, Column] = {}
+
+    @classmethod
+    def from_frame(
+        cls, frame: Any, options: ReadOptions | None = None, *, source: str = "table", **given: Any
+    ) -> "Table":
+        """Wrap data that is already in memory.
+
+        Parameters
+        ----------
+        frame : DataFrame or dict or array of shape (rows, columns)
+            A pandas or polars frame, a dict of columns, or a matrix.
+        options : ReadOptions, optional
+            The keywords below as one object.
+        source : str, default="table"
+            What errors and warnings call the table.
+        **given : Any
+            The keywords of `read_table`, such as `na` and `categorical`.
+        """
+        options = replace(options or ReadOptions(), **given)
+        with naming(source):
+            frame = _as_frame(as_pandas(frame))
+            limits.check_shape(*frame.shape)
+        names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+        lines = np.arange(1, len(frame) + 1)
+        spelling = options.spelling()
+        return cls(names, lambda j: frame.iloc[:, j], lines, source, spelling, options.categorical)
+
+    def column(self, name: str) -> Column:
+        """Return the column of that name, in any letter case, or at that position, from 1."""
+        with naming(self.source):
+            return self._parse(self._position(name))
+
+    def pair(self, a: str, b: str) -> Pair:
+        """Return the complete rows of two columns.
+
+        Parameters
+        ----------
+        a, b : str
+            The columns that become x and y: a name in any letter case, or a position from 1.
+        """
+        first, second = self._position(a), self._position(b)
+        if first == second:
+            raise InputError(
+                f"{self.source}: Both names mean column {self.names[first]!r}. Name two columns."
+            )
+        columns = [self.column(a), self.column(b)]
+        for position, column in zip((first, second), columns, strict=True):
+            written = self._written_names[position] or column.name
+            if column.name not in self._categorical and (
+                reason := screening.is_identifier(column, written)
+            ):
+                warn(self.source, f"A verdict on {column.name!r} may mean nothing: {reason}.")
+        return Pair.from_columns(columns)
+
+    def usable_columns(self) -> tuple[list[Column], dict[str, str]]:
+        """Return the columns that are variables, and why each of the others is not."""
+        usable, skipped = [], {}
+        for position, name in enumerate(self.names):
+            try:
+                column = self._parse(position)
+            except InputError as error:
+                skipped[name] = str(error)
+                continue
+            reason = screening.is_unvarying(column)
+            # With no header, a count beside one other column is that column's x.
+            written = self._written_names[position] or ("" if any(self._written_names) else name)
+            if not reason and name not in self._categorical:
+                reason = screening.is_identifier(column, written)
+            if reason:
+                skipped[name] = reason
+            else:
+                usable.append(column)
+        if len(usable) > 2 and usable[0].name == self.names[0] and screening.is_counter(usable[0]):
+            skipped[usable.pop(0).name] = "it numbers the rows"
+        return usable, skipped
+
+    def texts(self, name: str) -> pa.Array:
+        """Return a column as it is written, for identifiers and labels."""
+        cells = self._cells(self._position(name))
+        if isinstance(cells, pd.Series):
+            cells = as_strings(cells.astype("str"))
+        return cells.fill_null("")
+
+    def split(self, names: Sequence[str], groups: Sequence[Ints]) -> list["Table"]:
+        """Return, for each group of row positions, a table of the named columns."""
+        positions = [self._position(name) for name in names]
+        whole = [self._cells(position) for position in positions]
+        kept = [self.names[position] for position in positions]
+        categorical = [name for name in self._categorical if name in kept]
+
+        def part(rows: Ints) -> Table:
+            def cells(position: int) -> Any:
+                return whole[position].take(rows)
+
+            return Table(kept, cells, self.lines[rows], self.source, self._spelling, categorical)
+
+        return [part(rows) for rows in groups]
+
+    def _parse(self, position: int) -> Column:
+        if position not in self._parsed:
+            name, cells = self.names[position], self._cells(position)
+            parse_text = partial(parse_cells, place="line", numbers=self.lines)
+            parse = parse_series if isinstance(cells, pd.Series) else parse_text
+            categorical = name in self._categorical
+            self._parsed[position] = parse(cells, name, self._spelling, categorical=categorical)
+        return self._parsed[position]
+
+    def _position(self, name: str) -> int:
+        name = str(name)
+        if name in self._positions:
+            return self._positions[name]
+        found = [
+            position
+            for position, spellings in enumerate(zip(self.names, self._written_names, strict=True))
+            if name.strip() and _key(name) in map(_key, spellings)
+        ]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = " or ".join(repr(self.names[position]) for position in found)
+            raise InputError(
+                f"{self.source}: {len(found)} columns are named {name!r}. Ask for {choices}."
+            )
+        if name.isdecimal() and 1 <= int(name[:9]) <= len(self.names):
+            return int(name) - 1
+        by_key = {_key(known): known for known in self.names}
+        near = difflib.get_close_matches(_key(name), by_key, n=5, cutoff=0.6)
+        near += [key for key in by_key if _key(name) in key and key not in near][:5]
+        if near:
+            advice = f"Did you mean {' or '.join(repr(by_key[key]) for key in near)}?"
+        else:
+            more = f" and {len(self.names) - 20:,} more" if len(self.names) > 20 else ""
+            advice = f"The columns are {', '.join(map(repr, self.names[:20]))}{more}."
+        raise InputError(f"{self.source}: There is no column {name!r}. {advice}")
+
+    def __repr__(self) -> str:
+        return f"Table({self.source!r}, {self.rows:,} rows, {len(self.names):,} columns)"
+
+
+def read_table(path: Source, options: ReadOptions | None = None, **given: Any) -> Table:
+    """Read delimited text, a workbook or Parquet, gzipped or not. The content tells the format.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file, or "-" for standard input.
+    options : ReadOptions, optional
+        The keywords below as one object, which is how the commands pass them.
+    **given : Any
+        What the file does not say itself: `na` (a list of values that mean missing),
+        `categorical` (a list of columns whose numbers are only names), `decimal`, `day_first`,
+        `header`, `separator`, `sheet` and `encoding`.
+
+    Returns
+    -------
+    Table
+        Its columns are parsed when they are first used.
+
+    Examples
+    --------
+    >>> import pathlib, rcc
+    >>> _ = pathlib.Path("air.csv").write_text("T;RH\\n13,6;48,9\\n-200;47,7\\n11,9;54,0\\n")
+    >>> rcc.read_table("air.csv", na=[-200]).pair("T", "RH").values
+    array([[13.6, 48.9],
+           [11.9, 54. ]])
+    """
+    options = replace(options or ReadOptions(), **given)
+    source = source_name(path)
+    with naming(path):
+        data = read_bytes(path)
+        if binary.is_parquet(data):
+            return Table.from_frame(binary.read_parquet(data), options, source=source)
+        if binary.is_workbook(data):
+            named = name_rows(binary.read_sheet(data, options.sheet, path), options.header)
+            # A workbook's numbers come with points, whatever its author saw.
+            spelling = replace(options.spelling(options.decimal or "."), decimal=None)
+        else:
+            written, separator, comment = split_text(data, options)
+            named = name_rows(written, options.header, separator, comment)
+            first = named.body[:SAMPLE_ROWS]
+            sample = first.cells[first.starts[0] : first.starts[-1] + first.lengths[-1]]
+            spelling = options.spelling(evident_decimal(tidy(sample)), separator)
+    for remark in named.remarks:
+        warn(path, remark)
+    body = named.body
+    return Table(named.names, body.column, body.lines, source, spelling, options.categorical)
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    try:
+        frame = pd.DataFrame(data)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expected a DataFrame, or columns of equal length ({error}).") from None
+    if isinstance(frame.columns, pd.RangeIndex) and not isinstance(data, pd.DataFrame):
+        frame.columns = [""] * frame.shape[1]
+    return frame
+
+
+def _key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def _unique_names(written: Sequence[str]) -> list[str]:
+    names = [name or str(position) for position, name in enumerate(written, 1)]
+    counts, seen = Counter(names), Counter[str]()
+    for position, name in enumerate(names):
+        while counts[name] > 1 and (names[position] == name or names[position] in counts):
+            seen[name] += 1
+            names[position] = f"{name}#{seen[name]}"
+    return names
+
+
+def read_named(path: Source, options: ReadOptions, names: Sequence[str] | None) -> Table:
+    """With `names`, the option `categorical` refers to the new names too."""
+    if names is None:
+        return read_table(path, options)
+    table = read_table(path, replace(options, categorical=()))
+    if not len(names) == len(set(names)) == len(table.names):
+        raise InputError(
+            f"{table.source}: It has {len(table.names):,} columns. "
+            "Give --names a different name for each."
+        )
+    columns = dict(zip(names, map(table.column, table.names), strict=True))
+    return table_of(columns, table.source, options.categorical)
+
+
+def table_of(columns: Mapping[str, Column], source: str, categorical: Sequence[str] = ()) -> Table:
+    frame = {
+        name: pd.Categorical(column.values) if column.kind == Kind.CATEGORICAL else column.values
+        for name, column in columns.items()
+    }
+    return Table.from_frame(frame, source=source, categorical=categorical)

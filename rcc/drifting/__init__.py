@@ -1,1 +1,0 @@
-"""Compares what a model is asked with what it was trained on."""

@@ -1,1 +1,0 @@
-"""Featurizers: scikit-learn transformers from pairs to matrices."""

@@ -1,1 +1,0 @@
-"""The features of the ChaLearn challenge's winners."""

@@ -1,1 +1,0 @@
-"""The features of the bundled model, and of its control."""

@@ -1,1 +1,0 @@
-"""The kernel mean embedding, and the fast sums of cosines behind it."""

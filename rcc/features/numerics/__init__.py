@@ -1,1 +1,0 @@
-"""Numeric steps that several featurizers share."""

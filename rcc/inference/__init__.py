@@ -1,0 +1,1 @@
+"""What a user's question runs, from a prepared table to an answer."""

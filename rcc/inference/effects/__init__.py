@@ -1,0 +1,1 @@
+"""By how much does the outcome change with the cause?"""

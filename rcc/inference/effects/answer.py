@@ -1,0 +1,128 @@
+"""The answer to "how much does the outcome change with the cause?"."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from rcc.inference.effects.estimators import Curve, Sensitivity
+from rcc.support.text import for_html
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Level:
+    """The effect of one category, against the reference."""
+
+    level: str
+    effect: float
+    interval: Interval
+    raw: float
+    rows: int
+
+
+@dataclass(frozen=True, repr=False)
+class Effect:
+    """How much `outcome` changes with `cause`, in their own units. The function `effect` gives it.
+
+    Attributes
+    ----------
+    cause, outcome : str
+        The two columns. A two-valued outcome counts as 0 and 1.
+    effect : float or None
+        The average change in the outcome for `per`. It is None for a cause of several categories,
+        which has `levels`, and where there is no estimate, which has a `reason`.
+    interval : tuple of float or None
+        The 95% interval of `effect`.
+    per : str
+        The change in the cause: one more unit, or the higher of two values.
+    levels : list
+        For a cause of several categories, each `level` with its `effect` and `interval`.
+    reference : str or None
+        The category with which `levels` are compared.
+    adjusted_for : list of str
+        The columns that were held fixed.
+    why_adjusted, not_adjusted : dict
+        The reason for holding each column fixed, and for leaving each other one free.
+    depends_on : list of str
+        The columns of which the graph leaves open whether they should be held fixed.
+    range : tuple of float or None
+        The effect with and without `depends_on`. `interval` then spans both.
+    raw : float or None
+        The same change with nothing held fixed.
+    raw_interval : tuple of float or None
+        The 95% interval of `raw`.
+    curve : object or None
+        For a numeric cause, the mean outcome at each of its values, with a band.
+    sensitivity : object or None
+        How strong a hidden cause would have to be to erase the effect.
+    lag : int or None
+        If the rows have a time, the delay in steps at which the effect was measured.
+    caution : str or None
+        Why the number may be no effect at all, if the data says so.
+    reason : str or None
+        Why there is no estimate.
+    sentence : str
+        The answer in words.
+    notes, warnings : list of str
+        The details in words, and reasons to doubt the answer.
+    rows : int
+        The number of rows that were used.
+
+    Examples
+    --------
+    Age drives both columns, so the raw slope is far from the true effect of 2.
+
+    >>> import numpy as np, rcc
+    >>> age, chance, noise = np.random.default_rng(0).standard_normal((3, 1000))
+    >>> dose = age + chance
+    >>> table = {"age": age, "dose": dose, "relief": 2 * dose - 4 * age + noise}
+    >>> found = rcc.effect(table, "dose", "relief", adjust=["age"])
+    >>> round(found.raw), round(found.effect)
+    (0, 2)
+    """
+
+    cause: str
+    outcome: str
+    per: str
+    sentence: str
+    effect: float | None = None
+    interval: Interval | None = None
+    adjusted_for: list[str] = field(default_factory=list)
+    why_adjusted: dict[str, str] = field(default_factory=dict)
+    not_adjusted: dict[str, str] = field(default_factory=dict)
+    range: Interval | None = None
+    depends_on: list[str] = field(default_factory=list)
+    raw: float | None = None
+    raw_interval: Interval | None = None
+    reference: str | None = None
+    levels: list[Level] = field(default_factory=list)
+    lag: int | None = None
+    sensitivity: Sensitivity | None = None
+    caution: str | None = None
+    reason: str | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    rows: int = 0
+    curve: Curve | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `effect --json` prints."""
+        found = asdict(self, dict_factory=_with_lists)
+        first = ("cause", "outcome", "effect", "interval", "per", "adjusted_for")
+        return {name: found[name] for name in (*first, *(one.name for one in fields(self)))}
+
+    def __str__(self) -> str:
+        return "\n".join([self.sentence, *(f"  {note}" for note in self.notes)])
+
+    def __repr__(self) -> str:
+        return "\n".join([str(self), *(f"  Warning: {text}" for text in self.warnings)])
+
+    def _repr_html_(self) -> str:
+        names = [self.cause, self.outcome, *self.adjusted_for, *self.not_adjusted]
+        notes = [*self.notes, *(f"Warning: {text}" for text in self.warnings)]
+        items = "".join(f"<li>{for_html(note, names)}</li>" for note in notes)
+        return f"<p><b>{for_html(self.sentence, names)}</b></p><ul>{items}</ul>"
+
+
+def _with_lists(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in items}

@@ -1,0 +1,70 @@
+"""A column with what is needed to speak of it: its levels' names, its unit and a natural step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rcc.data.columns import Column, Kind
+from rcc.data.tables.table import Table
+from rcc.support.arrays import Floats
+
+_DAY = 86_400
+_MOST_NAMED = 100
+_FEW_LEVELS = 8
+_DATE = r"\d[-/. ]\w+[-/., ]+\d|\d{4}[-Q]\d|[^\W\d_]{3}.*\d{4}"
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """`spellings` has each value as the user wrote it, for a column of few. Dates count in days."""
+
+    column: Column
+    spellings: Mapping[float, str] = field(default_factory=dict)
+    is_date: bool = False
+
+    @classmethod
+    def of(cls, table: Table, column: Column) -> "Variable":
+        """`column` may have only some of the table's rows."""
+        whole, texts = table.column(column.name).values, table.texts(column.name)
+        levels, firsts = np.unique(whole, return_index=True)
+        levels, firsts = levels[np.isfinite(levels)], firsts[np.isfinite(levels)]
+        written = [text.strip() for text in texts.take(pa.array(firsts[:_MOST_NAMED])).to_pylist()]
+        if column.kind == Kind.CATEGORICAL or len(levels) <= 2:
+            names = (text.removesuffix(".0") for text in written)
+            return cls(column, dict(zip(levels.tolist(), names, strict=False)))
+        if np.abs(levels).max() > _DAY and pd.Series(written).str.contains(_DATE).all():
+            # Thousands may be written 1.234.567, which a date's seconds would never spell.
+            digits = "".join(filter(str.isdigit, written[0]))
+            if not digits.startswith(str(abs(int(levels[0])))):
+                return cls(replace(column, values=column.values / _DAY), is_date=True)
+        return cls(column)
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def levels(self) -> Floats:
+        return np.unique(self.column.values[np.isfinite(self.column.values)])
+
+    @property
+    def is_amount(self) -> bool:
+        return self.column.kind == Kind.NUMERIC and len(self.levels) > 2
+
+    def spelling(self, value: float) -> str:
+        return self.spellings.get(value, f"{value:g}")
+
+    @cached_property
+    def step(self) -> float:
+        """A round change, about the distance from a low value to a high one."""
+        values = self.column.values[np.isfinite(self.column.values)]
+        low, high = np.quantile(values, [0.25, 0.75])
+        usual = max(high - low or values.std(), np.diff(self.levels).min())
+        if len(self.levels) <= _FEW_LEVELS:
+            usual = np.diff(self.levels).min()
+        rounds = 10 ** np.floor(np.log10(usual)) * np.array([1, 2, 5, 10])
+        return float(rounds[np.abs(np.log(rounds / usual)).argmin()])

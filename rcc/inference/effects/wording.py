@@ -1,0 +1,98 @@
+"""Says an estimate in the columns' own names and units."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rcc.inference.effects.measuring import Change
+from rcc.inference.effects.variables import Variable
+
+
+def figure(value: float, precision: float | None = None) -> str:
+    """Write a number with about two digits of its `precision`, or else three of its own."""
+    precision = abs(precision or value / 10)
+    if not precision:
+        return "0"
+    decimals = -math.floor(math.log10(max(precision, abs(value) * 1e-5) / 4))
+    if not -12 < decimals < 9:
+        return f"{value:.3g}".replace("-", "−")
+    return f"{round(value, decimals) + 0:,.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def listed(names: Sequence[str], last: str = "and", most: int = 8) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if names[1:] else "".join(names)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A slope is spoken of for the cause's natural step, and a chance in percentage points."""
+
+    cause: Variable
+    outcome: Variable
+    levels: Sequence[float] = ()
+
+    @property
+    def per(self) -> str:
+        if self.cause.is_amount:
+            return f"one more {'day' if self.cause.is_date else 'unit'} of {self.cause.name}"
+        if len(self.cause.levels) == 2:
+            low, high = map(self.cause.spelling, self.cause.levels.tolist())
+            return f"{self.cause.name} at {high} rather than {low}"
+        reference = self.cause.spelling(self.levels[0]) if self.levels else "its commonest"
+        return f"each level of {self.cause.name} rather than {reference}"
+
+    @property
+    def subject(self) -> str:
+        """What changes: the outcome, or the chance of its higher value."""
+        if self.outcome.is_amount:
+            return self.outcome.name
+        higher = self.outcome.spelling(self.outcome.levels[-1])
+        return f"the chance that {self.outcome.name} is {higher}"
+
+    @property
+    def unit(self) -> str:
+        if not self.outcome.is_amount:
+            return " percentage points"
+        return " days" if self.outcome.is_date else ""
+
+    def step(self, position: int = 0) -> str:
+        """The change of the cause, such as "higher by 100" or "at yes rather than no"."""
+        if self.cause.is_amount:
+            step = self.cause.step
+            size = f"{step:,.0f}" if 1 <= step < 1e12 else f"{step:g}"
+            return f"later by {size} days" if self.cause.is_date else f"higher by {size}"
+        reference, level = (self.cause.spelling(self.levels[j]) for j in (0, position + 1))
+        return f"at {level} rather than {reference}"
+
+    def spoken(self, change: Change) -> Change:
+        step = self.cause.step if self.cause.is_amount else 1
+        return Change(*(v * step * (1 if self.outcome.is_amount else 100) for v in change))
+
+    def amount(self, change: Change) -> str:
+        """Such as "350 lower"."""
+        effect, low, high = self.spoken(change)
+        return f"{figure(abs(effect), (high - low) / 2)}{self.unit} {_way(effect)}"
+
+    def interval(self, change: Change, unit: str = "") -> str:
+        """Such as "140 to 560 lower", or "30 lower to 70 higher"."""
+        _, low, high = self.spoken(change)
+        first, second = (figure(abs(end), (high - low) / 2) for end in (low, high))
+        if not change.is_clear:
+            return f"{first}{unit} lower to {second} higher"
+        return f"{first} to {second} higher" if low > 0 else f"{second} to {first} lower"
+
+    def result(self, change: Change) -> str:
+        return f"about {self.amount(change)} (95% interval: {self.interval(change)})"
+
+    def signed(self, change: Change, like: Change | None = None) -> tuple[str, str]:
+        """The effect and its interval in figures, as precise as the interval of `like` allows."""
+        _, *ends = self.spoken(like or change)
+        texts = (figure(value, (ends[1] - ends[0]) / 2) for value in self.spoken(change))
+        effect, low, high = (t if t[0] == "−" or not t.strip("0.") else f"+{t}" for t in texts)
+        return effect, f"{low} to {high}"
+
+
+def _way(effect: float) -> str:
+    return "lower" if effect < 0 else "higher"

@@ -1,0 +1,136 @@
+"""Blocks of parallel measures, each of which is one hidden cause, and the marks left outside."""
+
+from itertools import combinations
+
+import numpy as np
+
+from rcc.data.columns import Kind
+from rcc.inference.graph.gaps import has_many_gaps
+from rcc.models.graph.basis import SIZE, Basis
+from rcc.models.graph.independence import dependence
+from rcc.models.graph.search import Constraints
+from rcc.support.arrays import Flags, Floats
+
+Block = list[int]
+
+# Between two measures: where one factor fits, and where only the model speaks for a block.
+_LEAST_CORRELATION, _LEAST_IF_MARKED = 0.25, 0.4
+# Any three columns fit one factor, so the fit says something only of four or more.
+_FEWEST_FOR_A_FACTOR, _FEWEST_MARKED = 4, 3
+# A column that follows the factor more closely than this may be the cause itself.
+_MOST_LOADING = 0.99
+# The typical partial correlation that one factor may leave, beyond chance.
+_MISFIT = 0.04
+_DIRECT = 2.0
+# Nats; about a correlation of 0.3.
+_MATERIAL = 0.047
+
+
+def find_blocks(
+    relations: Floats, basis: Basis, kinds: tuple[Kind, ...], known: Constraints
+) -> list[Block]:
+    """Join columns that one factor explains, and those that the model finds mostly confounded."""
+    correlation = basis.gram[:-SIZE:SIZE, :-SIZE:SIZE] / basis.gram[0, 0]
+    numeric = np.array([kind == Kind.NUMERIC for kind in kinds])
+    ordered = known.required | (known.barred != known.barred.T)
+    close = (np.abs(correlation) >= _LEAST_CORRELATION) & np.outer(numeric, numeric)
+    close &= ~(ordered | ordered.T | np.eye(len(kinds), dtype=bool))
+    linked = relations[:, :, 3] < 0.5
+    # No one measured column may explain two parallel measures away.
+    direct = close & (_least_partial(correlation) * np.sqrt(basis.shared) > _DIRECT)
+    factors = _factors(correlation, basis.shared, close, direct, linked)
+    close &= np.abs(correlation) >= _LEAST_IF_MARKED
+    # Correlations from different rows cannot tell a chain from a block, but the retested links can.
+    direct &= linked | ~has_many_gaps(basis)
+    return _merged(factors, relations, close, direct, linked)
+
+
+def within(blocks: list[Block], width: int) -> Flags:
+    inside = np.zeros((width, width), bool)
+    for block in blocks:
+        inside[np.ix_(block, block)] = True
+    return inside & ~np.eye(width, dtype=bool)
+
+
+def marks_that_matter(chances: Floats, basis: Basis, blocks: list[Block]) -> Floats:
+    """Keep one mark a column or block, likeliest first, among pairs that go together closely."""
+    inside = within(blocks, len(chances))
+    pairs = np.argwhere(np.triu((chances > 0.5) & ~inside))
+    pairs = pairs[dependence(basis, pairs, pairs[:, :0]).information[:, 0] > _MATERIAL]
+    unit = (inside | np.eye(len(chances), dtype=bool)).argmax(axis=1)
+    kept, marked = np.zeros_like(chances), np.zeros(len(chances), bool)
+    for x, y in pairs[np.argsort(-chances[*pairs.T], kind="stable")]:
+        if not marked[unit[[x, y]]].any():
+            kept[x, y] = kept[y, x] = chances[x, y]
+            marked[unit[[x, y]]] = True
+    return kept
+
+
+def _factors(
+    correlation: Floats, rows: Floats, close: Flags, direct: Flags, linked: Flags
+) -> list[Block]:
+    """Grow a block from each close link, strongest first, for as long as one factor fits."""
+    blocks: list[Block] = []
+    free, seeds = np.ones(len(close), bool), np.argwhere(np.triu(direct & linked))
+    for seed in seeds[np.argsort(-np.abs(correlation[*seeds.T]), kind="stable")]:
+        if not free[seed].all():
+            continue
+        block = seed.tolist()
+        for j in np.argsort(-np.abs(correlation[seed]).min(axis=0), kind="stable").tolist():
+            if free[j] and close[j, block].all() and direct[j, block].mean() > 0.7:
+                both = np.ix_([*block, j], [*block, j])
+                if _fits_one_factor(correlation[both], rows[both].min()):
+                    block.append(j)
+        # With no more links than a tree has, measured columns explain the rest.
+        is_tangle = linked[np.ix_(block, block)].sum() / 2 >= len(block)
+        if len(block) >= _FEWEST_FOR_A_FACTOR and is_tangle:
+            blocks.append(block)
+            free[block] = False
+    return blocks
+
+
+def _least_partial(correlation: Floats) -> Floats:
+    """Return what is left of each correlation, given the one column that takes most of it."""
+    least = np.abs(correlation)
+    for k, given in enumerate(correlation):
+        spread = np.sqrt(np.maximum(1 - given**2, 1e-6))
+        left = (
+            np.sign(correlation) * (correlation - np.outer(given, given)) / np.outer(spread, spread)
+        )
+        left[k] = left[:, k] = np.inf
+        least = np.minimum(least, left)
+    return np.asarray(least)
+
+
+def _fits_one_factor(correlation: Floats, rows: float) -> bool:
+    """Under one factor, each correlation is the product of two loadings."""
+    size = len(correlation)
+    signs = np.sign(correlation[0])
+    upright = correlation * np.outer(signs, signs)
+    if upright.min() <= 0:
+        return False
+    sums = np.log(upright).sum(axis=1)
+    loadings = np.exp((sums - sums.sum() / (2 * size - 2)) / (size - 2))
+    if loadings.max() > _MOST_LOADING:
+        return False
+    noise = np.sqrt(1 - loadings**2)
+    left = np.triu((upright - np.outer(loadings, loadings)) / np.outer(noise, noise), 1)
+    freedom = size * (size - 3) / 2
+    allowed = (freedom + 4 * np.sqrt(2 * freedom)) / rows + freedom * _MISFIT**2
+    return bool(np.square(left).sum() <= allowed + 1e-9)
+
+
+def _merged(
+    factors: list[Block], relations: Floats, close: Flags, direct: Flags, linked: Flags
+) -> list[Block]:
+    """Join two groups along a confounded pair, if most links between them are confounded."""
+    group = {j: [j] for j in range(len(close))} | {j: block for block in factors for j in block}
+    share = relations[:, :, 2] / np.maximum(1 - relations[:, :, 3], 1e-9)
+    marked = close & linked & (share > 0.5)
+    pairs = [pair for pair in combinations(range(len(close)), 2) if marked[pair]]
+    for x, y in sorted(pairs, key=lambda pair: -share[pair]):
+        across = np.ix_(group[x], group[y])
+        fits = close[across].all() and direct[across].mean() > 0.5
+        if fits and share[across][linked[across]].mean() > 0.5:
+            group |= dict.fromkeys(joined := group[x] + group[y], joined)
+    return [block for j, block in group.items() if j == block[0] and len(block) >= _FEWEST_MARKED]

@@ -1,0 +1,168 @@
+"""From a model and prepared columns to the parts of a graph."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.isotonic import isotonic_regression
+
+from rcc.data.columns import Column, Kind
+from rcc.inference.graph.blocks import find_blocks, marks_that_matter, within
+from rcc.inference.graph.gaps import retested
+from rcc.inference.graph.orientation import (
+    oriented_edges,
+    with_colliders,
+    with_consequences,
+    with_doubts_unoriented,
+)
+from rcc.inference.graph.pooling import unpooled
+from rcc.models.graph.basis import Basis, Variables, sampled_rows
+from rcc.models.graph.independence import own_term
+from rcc.models.graph.model import GraphModel
+from rcc.models.graph.search import Constraints, choose_edges, edge_probabilities
+from rcc.support.arrays import Flags, Floats, Ints
+
+# A monotone curve may miss this share of the cause's term, plus this many rows' worth of noise.
+_MOST_MISSED, _NOISE = 0.1, 6
+_FEWEST_OF_A_LEVEL = 5
+_MOST_ODD_SHARE = 0.2
+# Numbers with no more levels than this are as good as categories.
+_FLAG_LEVELS = 3
+_MOST_ROWS = 5000
+
+
+def edge_signs(columns: Sequence[Column], table: Variables, basis: Basis, edges: Flags) -> Ints:
+    """Return 1, -1, or 0 for categories and for curves that turn. All are in the table's order."""
+    signs = np.zeros(edges.shape, int)
+    rows = sampled_rows(len(columns[0].values), table.uniform.shape[1])
+    for cause, effect in np.argwhere(edges):
+        if table.kinds[cause] == table.kinds[effect] == Kind.NUMERIC:
+            others = np.setdiff1d(np.flatnonzero(edges[:, effect]), cause)
+            term, rest = own_term(basis, cause, effect, others)
+            used = ~np.isnan(term)
+            if used.any():
+                x, y = (columns[j].values[rows][used] for j in (cause, effect))
+                # The table may hold a column upside down.
+                ranks = table.uniform[effect, used]
+                upright = int(np.sign(ranks[y.argmax()] - ranks[y.argmin()]))
+                signs[cause, effect] = upright * _trend(term[used][np.argsort(x)], rest[used].var())
+    return signs
+
+
+def _trend(curve: Floats, noise: float) -> int:
+    rising, falling = (np.square(isotonic_regression(c) - c).sum() for c in (curve, -curve))
+    missed, whole = min(rising, falling), curve.var() * len(curve)
+    if missed >= min(_MOST_MISSED * whole + _NOISE * noise, whole / 2):
+        return 0
+    return 1 if rising < falling else -1
+
+
+def tidied(columns: Sequence[Column]) -> list[Column]:
+    return unpooled([_without_odd_levels(column) for column in columns])
+
+
+def _without_odd_levels(column: Column) -> Column:
+    """Treat a level with very few rows as missing: one of them could decide a whole test."""
+    levels, counts = np.unique(column.values[np.isfinite(column.values)], return_counts=True)
+    if column.kind == Kind.NUMERIC and len(levels) > _FLAG_LEVELS:
+        return column
+    odd = counts < _FEWEST_OF_A_LEVEL
+    if not 0 < counts[odd].sum() <= _MOST_ODD_SHARE * counts.sum():
+        return column
+    values = np.where(np.isin(column.values, levels[odd]), np.nan, column.values)
+    return replace(column, values=values)
+
+
+class Found(NamedTuple):
+    """Matrices over the columns, in which [i, j] speaks of i → j.
+
+    `edges` is acyclic, and holds an edge that is not `oriented` in its likelier direction.
+    `confounded` is the probability of that for the pairs marked so, and otherwise zero. Each of
+    `blocks` lists the columns that are parallel measures of one hidden cause.
+    """
+
+    edges: Flags
+    probabilities: Floats
+    confounded: Floats
+    oriented: Flags
+    signs: Ints
+    blocks: list[list[int]]
+
+
+def find_edges(
+    model: GraphModel,
+    columns: Sequence[Column],
+    known: Constraints | None = None,
+    threshold: float | None = None,
+) -> Found:
+    known = Constraints.none(len(columns)) if known is None else known
+    columns = tidied(columns)
+    if known.says_anything:
+        relations = model.guided_relations(columns, known)
+    else:
+        relations = model.relations(columns, known.skeleton)
+    return settle(model, columns, relations, known, threshold)
+
+
+def settle(
+    model: GraphModel,
+    columns: Sequence[Column],
+    relations: Floats,
+    known: Constraints,
+    threshold: float | None = None,
+) -> Found:
+    """Turn the probabilities of each pair of tidied columns into one graph."""
+    # All work is in the table's own order, so that no tie is settled by a column's position.
+    table = Variables.of(columns, _MOST_ROWS)
+    order, basis = table.order, Basis(table)
+    columns, known = [columns[j] for j in order], known.reordered(order)
+    relations = relations[np.ix_(order, order)]
+    # A model without the real stage keeps the edges that it was released with.
+    refined = getattr(model, "real_stage_", None) is not None
+    if known.skeleton is None:
+        relations = retested(relations, basis, known.upstream)
+    if refined:
+        relations = with_colliders(relations, basis)
+    if known.says_anything:
+        known = with_consequences(known, relations, basis)
+        relations = _causal_where_ordered(relations, known.barred)
+    blocks: list[list[int]] = []
+    if refined and known.skeleton is None:
+        blocks = find_blocks(relations, basis, table.kinds, known)
+        inside = within(blocks, len(columns))[:, :, None]
+        outside = np.where(inside, [0.0, 0, 0, 1], relations)
+        relations = np.where(inside, [0.0, 0, 1, 0], with_doubts_unoriented(outside, basis, table))
+    probabilities = edge_probabilities(relations, known)
+    # An edge may stay unoriented, so its two directions count together against each rival.
+    bar = relations[:, :, 2:].max(axis=2) - probabilities.T if refined else None
+    edges = choose_edges(probabilities, known, threshold, _tie_order(columns), bar)
+    oriented = oriented_edges(edges, probabilities, relations[:, :, 2], known, table)
+    if known.says_anything:
+        # An edge that had to be turned keeps its probability.
+        turned = edges & (probabilities < probabilities.T)
+        probabilities = np.where(turned | turned.T, probabilities.T, probabilities)
+    marks = relations[:, :, 2] * ((relations.argmax(axis=2) == 2) & ~(edges | edges.T))
+    if refined:
+        marks = marks_that_matter(marks, basis, blocks)
+    signs = edge_signs(columns, table, basis, edges)
+    back = np.ix_(np.argsort(order), np.argsort(order))
+    return Found(
+        edges[back],
+        probabilities[back],
+        marks[back],
+        oriented[back],
+        signs[back],
+        sorted(sorted(order[block].tolist()) for block in blocks),
+    )
+
+
+def _causal_where_ordered(relations: Floats, barred: Flags) -> Floats:
+    """A link that runs against what is known looks confounded. That must not cost it its edge."""
+    moved = relations[:, :, 2] * (barred.T & ~barred)
+    return relations + np.stack([moved, moved.T, -moved - moved.T, 0 * moved], axis=2)
+
+
+def _tie_order(columns: Sequence[Column]) -> np.ndarray:
+    """Rank the columns by name, so that equally likely edges are not chosen by position."""
+    return np.argsort(np.argsort([column.name for column in columns]))

@@ -1,0 +1,261 @@
+"""Which columns' pasts drive which, given the pasts of all the others."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from rcc.data.columns import Column, Kind
+from rcc.data.timeline import FEWEST_MOMENTS, Moments, in_order
+from rcc.errors import InputError
+from rcc.models.lag.measures import scaled, softened
+from rcc.models.lag.model import LagModel
+from rcc.stats.seasonality import NOTHING, Background, seasons, standardised
+from rcc.support.arrays import Flags, Floats, Ints
+
+_RIDGE = 1e-7
+_MOST_TERMS = 40
+_ROWS_A_TERM = 8
+# A term with less of its variance left is a copy of the chosen ones.
+_LEAST_NEW = 1e-5
+MOST_COLUMNS = 200
+_FEWEST_CHANGES = 4
+# Columns times lags, which bounds the cost.
+_MOST_LAGGED = 300
+_LINE, _SQUARE = 0, 1
+_PRIOR_ODDS = 0.08
+_SQUARE_PRIOR = 0.15
+# The share of a column's variance that a link is expected to explain.
+_TYPICAL_SHARE = 0.1
+_CLEAR_SIGN = 9
+
+
+class Regression(NamedTuple):
+    """`gram` holds the products, over `rows` rows, of centred terms; one is the outcome."""
+
+    gram: Floats
+    outcome: int
+    rows: int
+
+    def weights(self, chosen: list[int]) -> Floats:
+        return np.asarray(self._inverse(chosen) @ self.gram[chosen, self.outcome])
+
+    def scores(self, chosen: list[int]) -> Floats:
+        """Return the signed root of the chi-squared that each term would add to the chosen."""
+        across = self.gram[chosen]
+        fitted = self._inverse(chosen) @ across
+        variances = np.diag(self.gram) - (across * fitted).sum(axis=0)
+        products = self.gram[self.outcome] - across[:, self.outcome] @ fitted
+        floor = _LEAST_NEW * self.rows
+        scales = np.maximum(variances, floor) * max(variances[self.outcome], floor)
+        shares = np.minimum(np.square(products) / scales, 1 - 1e-9) * (variances > floor)
+        return np.asarray(np.sign(products) * np.sqrt(self._freedom(chosen) * -np.log1p(-shares)))
+
+    def select(self, kept: list[int], allowed: Flags) -> list[int]:
+        """Add the best term while it pays, then drop those that later ones made needless."""
+        price, chosen = np.log(self.rows) + 4, list(kept)
+        while len(chosen) < min(_MOST_TERMS, len(kept) + self.rows // _ROWS_A_TERM):
+            gains = np.square(self.scores(chosen)) * allowed
+            if gains.max() < price:
+                break
+            chosen.append(int(gains.argmax()))
+        while len(chosen) > len(kept):
+            weights = self.weights(chosen)
+            left = self.gram[self.outcome, self.outcome] - weights @ self.gram[chosen, self.outcome]
+            growth = np.square(weights) / np.diag(self._inverse(chosen))
+            growth /= max(left, _LEAST_NEW * self.rows)
+            losses = self._freedom(chosen) * np.log1p(growth[len(kept) :])
+            if losses.min() >= price:
+                break
+            del chosen[len(kept) + int(losses.argmin())]
+        return chosen
+
+    def _freedom(self, chosen: list[int]) -> int:
+        return max(self.rows - len(chosen) - 1, 1)
+
+    def _inverse(self, chosen: list[int]) -> Floats:
+        ridge = _RIDGE * self.rows * np.eye(len(chosen))
+        return np.asarray(np.linalg.inv(self.gram[np.ix_(chosen, chosen)] + ridge))
+
+
+class TimedTable(NamedTuple):
+    """Each array has shape (columns, columns), with the cause first.
+
+    Attributes
+    ----------
+    innovations : what trends, seasons, groups and the pasts of all columns leave of each column.
+    probabilities : that one's past drives the other, given the pasts of the remaining columns.
+    lags : in steps; 0 where the probability is below a half.
+    signs : 1 or -1; 0 where the link goes both up and down, or the probability is below a half.
+    step : one step, in the units of the time.
+    """
+
+    innovations: list[Column]
+    probabilities: Floats
+    lags: Ints
+    signs: Ints
+    step: float
+    warnings: tuple[str, ...]
+
+
+class _Terms(NamedTuple):
+    """The regressors, shape (terms, predicted moments), and what each one is."""
+
+    values: Floats
+    columns: Ints
+    lags: Ints
+    shapes: Ints
+
+
+def timed_table(
+    model: LagModel, columns: Sequence[Column], time: Floats, group: Floats | None = None
+) -> TimedTable:
+    """Find the delayed links of a table, and what they leave for a search of same-moment ones.
+
+    The arguments are those of `judge_timed`. The model only sets how far back to look: the
+    probabilities are Bayes factors of regressions. A column that lags cannot judge gets no link and
+    a warning. Too few moments raise `InputError`.
+    """
+    if not 0 < len(columns) <= MOST_COLUMNS:
+        raise InputError(f"Lags take 1 to {MOST_COLUMNS} columns, not {len(columns):,}.")
+    coded = {number for number, column in enumerate(columns) if _many_categories(column)}
+    moments = in_order([c.values for c in columns], time, group, complete=False, coded=coded)
+    if shortage := moments.shortage():
+        raise InputError(shortage)
+    remainders, reasons = _remainders(columns, moments)
+    usable = np.array([reason is None for reason in reasons])
+    most = min(model.featurizer_.most_lags_, _MOST_LAGGED // len(columns))
+    past = moments.past(moments.depth(most))
+    terms = _terms(_carried_forward(remainders, moments), past, usable)
+    gram = terms.values @ terms.values.T
+    squares = np.square(terms.values)
+    memory = np.zeros(len(columns))
+    now, before = (terms.values[(terms.lags == lag) & (terms.shapes == _LINE)] for lag in (0, 1))
+    memory[usable] = (now * before).mean(axis=1).clip(0, 1)
+
+    probabilities = np.zeros((len(columns), len(columns)))
+    lags, signs = np.zeros((2, *probabilities.shape), int)
+    innovations = [
+        _passed_on(column, values, moments)
+        for column, values in zip(columns, moments.values.T, strict=True)
+    ]
+    for target in np.flatnonzero(usable).tolist():
+        known = np.isfinite(remainders[target, past[:2]]).all(axis=0)
+        gaps = terms.values[:, ~known]
+        outcome = np.flatnonzero((terms.columns == target) & (terms.lags == 0))[0]
+        regression = Regression(gram - gaps @ gaps.T, outcome, int(known.sum()))
+        innovation, scores = _scores(regression, terms, target)
+        innovations[target] = Column(columns[target].name, np.where(known, innovation, np.nan))
+        # Bursts that columns share, and slow series, make chance coincidences larger.
+        energy = np.square(innovation) * known
+        bursts = squares @ energy / (np.diag(regression.gram) * energy[known].mean() + NOTHING)
+        slowness = 1 + np.square(memory[target] * memory[terms.columns])
+        scores /= np.sqrt(np.maximum(bursts, 1) * slowness)
+        for source in np.flatnonzero(usable).tolist():
+            if source != target:
+                cell = source, target
+                link = _link(scores, terms, source, regression.rows)
+                probabilities[cell], lags[cell], signs[cell] = link
+    warnings = (*moments.warnings, *(f"{r} It gets no delayed link." for r in reasons if r))
+    return TimedTable(innovations, probabilities, lags, signs, moments.step, warnings)
+
+
+def unfit(column: Column, values: Floats, moments: Moments) -> str | None:
+    """Say why lags cannot judge a column, if so. `values` are its values at the moments."""
+    if _many_categories(column):
+        return f"Too many categories: {column.name!r} has over two, and lags need an order."
+    known = moments.follows[1:] & np.isfinite(values[1:]) & np.isfinite(values[:-1])
+    if known.sum() < FEWEST_MOMENTS:
+        return (
+            f"Too little data: {column.name!r} has {known.sum()} values one step after another, "
+            f"and an answer needs {FEWEST_MOMENTS}."
+        )
+    if (changes := (values[1:] != values[:-1])[known].sum()) < _FEWEST_CHANGES:
+        return (
+            f"Too few changes: {column.name!r} changes at {changes} of its steps, "
+            f"and an answer needs {_FEWEST_CHANGES}."
+        )
+    return None
+
+
+def _many_categories(column: Column) -> bool:
+    values = np.asarray(column.values)
+    return column.kind == Kind.CATEGORICAL and len(np.unique(values[np.isfinite(values)])) > 2
+
+
+def _passed_on(column: Column, values: Floats, moments: Moments) -> Column:
+    """Stand in for the innovation of a column that has none. Only categories keep their values."""
+    values = values[moments.follows]
+    if _many_categories(column):
+        return Column(column.name, values, column.kind)
+    return Column(column.name, values * 0)
+
+
+def _remainders(columns: Sequence[Column], moments: Moments) -> tuple[Floats, list[str | None]]:
+    """Return shape (columns, moments) without the background, and why any column is left out."""
+    frequencies = seasons(moments)
+    whole = Background(moments.clock, moments.groups, frequencies)
+    remainders, reasons = np.full(moments.values.T.shape, np.nan), []
+    for remainder, column, values in zip(remainders, columns, moments.values.T, strict=True):
+        if not (reason := unfit(column, values, moments)):
+            known, background = np.isfinite(values), whole
+            if not known.all():
+                background = Background(moments.clock[known], moments.groups[known], frequencies)
+            left = background.removed(standardised(values[known])[:, None])[:, 0]
+            remainder[known] = scaled(left)
+            if left.std() < NOTHING:
+                reason = f"Follows the clock: the time and the group fix {column.name!r}."
+        reasons.append(reason)
+    return remainders, reasons
+
+
+def _carried_forward(remainders: Floats, moments: Moments) -> Floats:
+    """Fill each gap with its group's last known value, or with zero before the first."""
+    anchors = np.isfinite(remainders) | (moments.skips == 0)
+    last = np.maximum.accumulate(anchors * np.arange(anchors.shape[1]), axis=1)
+    return np.nan_to_num(np.take_along_axis(remainders, last, axis=1))
+
+
+def _terms(filled: Floats, past: Ints, usable: Flags) -> _Terms:
+    curves = np.stack([filled, np.square(softened(filled))], axis=1)[usable]
+    values = scaled(curves[:, :, past].reshape(-1, past.shape[1]))
+    labels = np.meshgrid(np.flatnonzero(usable), (_LINE, _SQUARE), range(len(past)), indexing="ij")
+    columns, shapes, lags = (label.ravel() for label in labels)
+    return _Terms(values, columns, lags, shapes)
+
+
+def _scores(regression: Regression, terms: _Terms, target: int) -> tuple[Floats, Floats]:
+    """Return the target's innovation, and each term's normal score given the other columns."""
+    own, earlier = terms.columns == target, terms.lags > 0
+    kept = np.flatnonzero(own & earlier & (terms.lags <= 2) & (terms.shapes == _LINE)).tolist()
+    from_past = regression.select(kept, earlier)
+    innovation = terms.values[regression.outcome] - (
+        regression.weights(from_past) @ terms.values[from_past]
+    )
+    # The past of a same-moment cause predicts too, but only until its present is known. Knowing
+    # the present of an effect makes false links in turn, so a link must show both ways.
+    from_present = regression.select(kept, earlier | ~own)
+    both = np.zeros((2, len(own)))
+    for scores, chosen in zip(both, (from_past, from_present), strict=True):
+        scores[:] = regression.scores(chosen)
+        for source in set(terms.columns[chosen]) - {target}:
+            its_past = (terms.columns == source) & earlier
+            scores[its_past] = regression.scores([t for t in chosen if not its_past[t]])[its_past]
+    return innovation, np.abs(both).min(axis=0) * np.sign(both[0]) * (both[0] * both[1] > 0)
+
+
+def _link(scores: Floats, terms: _Terms, source: int, count: int) -> tuple[float, int, int]:
+    """Average Zellner's Bayes factor over a source's terms, with short lags the likelier."""
+    own = (terms.columns == source) & (terms.lags > 0)
+    scores, lags, shapes = scores[own], terms.lags[own], terms.shapes[own]
+    prior = np.where(shapes == _SQUARE, _SQUARE_PRIOR, 1) / lags
+    g = _TYPICAL_SHARE * count
+    factors = np.log(prior / prior.sum()) + (np.square(scores) * g / (1 + g) - np.log1p(g)) / 2
+    probability = float(expit(logsumexp(factors) + np.log(_PRIOR_ODDS)))
+    if probability < 0.5:
+        return probability, 0, 0
+    lag = int(lags[factors.argmax()])
+    line, square = scores[lags == lag]
+    is_clear = line**2 > max(_CLEAR_SIGN, square**2 / 2)
+    return probability, lag, int(np.sign(line)) if is_clear else 0

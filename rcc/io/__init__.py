@@ -1,1 +1,0 @@
-"""Reads users' files, and reads and writes the pipeline's shards."""

@@ -1,1 +1,0 @@
-"""Pairs of columns of real tables, built from a file of labels."""

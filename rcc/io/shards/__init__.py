@@ -1,1 +1,0 @@
-"""The versioned Parquet shards in which corpora and embeddings are stored."""

@@ -1,1 +1,0 @@
-"""Learners: a featurizer and a classifier, made symmetric and calibrated."""

@@ -1,1 +1,0 @@
-"""Classifiers that need no PyTorch."""

@@ -1,1 +1,0 @@
-"""The neural classifiers. They need PyTorch, the extra `neural`, only to fit and to predict."""

@@ -1,1 +1,0 @@
-"""Corrects a classifier of simulated pairs by what real ones show."""

@@ -1,1 +1,0 @@
-"""Tracking, the registry and serving."""

@@ -1,1 +1,0 @@
-"""The saved form of models, and the models that ship with the package."""

@@ -1,0 +1,1 @@
+"""What is trained and stored: featurizers, classifiers, and the models that join them."""

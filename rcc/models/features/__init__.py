@@ -1,0 +1,1 @@
+"""Featurizers of pairs. What a released one computes is frozen."""

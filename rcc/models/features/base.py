@@ -1,0 +1,167 @@
+"""The base of featurizers that describe each direction of a pair, and draw nothing at random."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from rcc.data.pairs import Pair, as_pairs
+from rcc.errors import InputError
+from rcc.models.features.probe_inputs import probe_pairs
+from rcc.support.arrays import Floats, Matrix, Texts
+from rcc.support.estimators import BaseEstimator, TransformerMixin
+
+
+def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{value!r} is no {name}. Use one of {', '.join(choices)}.")
+
+
+class Featurizer(TransformerMixin, BaseEstimator):
+    """The base of scikit-learn transformers from pairs to a float32 matrix with named columns.
+
+    A subclass writes `fit`, `transform` and `get_feature_names_out`. Its constructor only stores
+    its arguments, and random draws happen in `fit`. Fitted attributes end in `_` and are arrays,
+    JSON values or other featurizers, so that they can be saved without pickle.
+
+    Examples
+    --------
+    >>> import numpy as np, rcc
+    >>> from rcc import extend
+    >>> class Distinct(extend.Featurizer):
+    ...     def fit(self, X, y=None):
+    ...         self.names_ = ["distinct_x", "distinct_y"]
+    ...         return self
+    ...     def transform(self, X):
+    ...         return np.float32([[len(set(v)) for v in pair] for pair in rcc.Pairs(X)])
+    ...     def get_feature_names_out(self, input_features=None):
+    ...         return np.array(self.names_)
+    >>> pairs = [([-1, 0, 1], [1, 0, 1])]
+    >>> Distinct().fit(pairs).transform_both(pairs)
+    (array([[3., 2.]], dtype=float32), array([[2., 3.]], dtype=float32))
+    """
+
+    # How many training pairs the pipeline hands to `fit`.
+    fit_pairs: ClassVar[int] = 500
+
+    def pair_columns(self) -> int | None:
+        """Return a pair's columns once fitted: 2, 3 with a context, or None for either."""
+        return None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn or draw what `transform` needs, and return the featurizer.
+
+        Parameters
+        ----------
+        X : Pairs or iterable
+            Each item is two array-likes of shape (rows,).
+        y : array-like of shape (pairs,), optional
+            The labels, which most featurizers ignore.
+        """
+        raise NotImplementedError
+
+    def transform(self, X: Any) -> Matrix:
+        """Return float32 features of shape (pairs, features).
+
+        Parameters
+        ----------
+        X : Pairs or iterable
+            Each item is two array-likes of shape (rows,).
+        """
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: Any = None) -> Texts:
+        """Return the names of the features, of shape (features,).
+
+        Parameters
+        ----------
+        input_features : None
+            It is ignored, and there for scikit-learn.
+        """
+        raise NotImplementedError
+
+    def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
+        """Return the features of the pairs and of their mirror images. Override to share work.
+
+        Parameters
+        ----------
+        X : Pairs or iterable
+            Each item is two array-likes of shape (rows,).
+        """
+        pairs = as_pairs(X)
+        return self.transform(pairs), self.transform(pairs.swapped())
+
+    def probe(self) -> tuple[Matrix, Matrix]:
+        """Return both orientations' features of fixed inputs. Override if yours are not pairs.
+
+        By these a stored model checks that the installed code computes what it was trained on.
+        """
+        return self.transform_both(probe_pairs())
+
+
+class PerPairFeaturizer(Featurizer):
+    """The base of featurizers that measure each direction of one pair at a time.
+
+    A subclass writes `measure_names` and `describe`. The features are the measures of x→y, those
+    of y→x, and their differences, rounded to four decimals.
+
+    Examples
+    --------
+    >>> from rcc import extend
+    >>> class Distinct(extend.PerPairFeaturizer):
+    ...     def measure_names(self):
+    ...         return ["distinct"]
+    ...     def describe(self, pair):
+    ...         return [[len(set(cause))] for cause in pair]
+    >>> Distinct().fit_transform([([-1, 0, 1], [1, 0, 1])])
+    array([[3., 2., 1.]], dtype=float32)
+    """
+
+    def measure_names(self) -> Sequence[str]:
+        """Return the name of each measure."""
+        raise NotImplementedError
+
+    def describe(self, pair: Pair) -> Floats:
+        """Return finite values of shape (2, measures): x as the cause, then y as the cause.
+
+        Parameters
+        ----------
+        pair : Pair
+            It has two columns and at least two rows.
+        """
+        raise NotImplementedError
+
+    def pair_columns(self) -> int:
+        return 2
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.measures_ = list(self.measure_names())
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        return self.transform_both(X)[0]
+
+    def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
+        pairs = as_pairs(X)
+        sides = np.empty((2, len(pairs), len(self.measure_names())))
+        for position, pair in enumerate(pairs):
+            check_describable(pair)
+            sides[:, position] = self.describe(pair)
+        forward, mirrored = (rounded(np.hstack([a, b, a - b])) for a, b in (sides, sides[::-1]))
+        return forward, mirrored
+
+    def get_feature_names_out(self, input_features: Any = None) -> Texts:
+        prefixes = ("xy", "yx", "difference")
+        return np.array(
+            [f"{prefix}_{name}" for prefix in prefixes for name in self.measure_names()]
+        )
+
+
+def check_describable(pair: Pair) -> None:
+    if pair.rows < 2 or len(pair.kinds) != 2:
+        raise InputError(f"Pair {pair.id} needs two columns and at least two complete rows.")
+
+
+def rounded(features: Floats) -> Matrix:
+    """Hide the last bits and the sign of zero, in which units and row order still show."""
+    return features.round(4).astype(np.float32) + np.float32(0)

@@ -1,0 +1,1 @@
+"""Kernel mean embeddings by random Fourier features."""

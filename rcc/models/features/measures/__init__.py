@@ -1,0 +1,1 @@
+"""The frozen arithmetic that featurizers share."""

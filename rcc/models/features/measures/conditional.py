@@ -1,0 +1,233 @@
+"""How simple the effect looks given the cause: a location-scale fit, and what it leaves over."""
+
+import numpy as np
+
+from rcc.models.features.measures import residuals
+from rcc.models.features.measures.residuals import describe_residuals, mean_of, mean_product
+from rcc.models.features.measures.smoother import COEFFICIENTS, factorise, group_by_cell, smooth
+from rcc.support.arrays import Floats, Ints
+from rcc.support.compiled import kernel
+
+_FIT = (
+    *("log_error", "nonlinear_gain", "stiffness", "evidence", "log_scale", "scale_spread"),
+    *("scale_stiffness", "scale_follows_mean", "scale_follows_input", "scale_follows_distance"),
+    *("additive_cost", "location_scale_cost", "conditional_entropy", "gaussian_cost"),
+)
+NAMES = (
+    *_FIT,
+    *(f"{kind}_{name}" for kind in ("residual", "scaled") for name in residuals.NAMES),
+)
+_FIT_WIDTH, _RESIDUAL_WIDTH, _INFORMATION = len(_FIT), residuals.WIDTH, residuals.INFORMATION
+
+_SLICES = 5
+PROFILE_NAMES = (
+    *(
+        f"{name}_{k}"
+        for k in range(1, _SLICES + 1)
+        for name in ("mean", "scale", "skew", "kurtosis")
+    ),
+    *("monotony", "variation", "log_slope", "slope_spread", "scale_follows_slope"),
+    *("neighbour_gap", "neighbour_log_gap", "neighbour_rank_gap", "residual_memory"),
+)
+_SMALLEST_SCALE = 2e-3
+
+
+@kernel
+def _exp(value: float) -> float:
+    """Good to 1e-3 for the small exponents here, and it vectorises where the library's does not."""
+    small = value / 128
+    power = 1 + small * (1 + small * (0.5 + small / 6))
+    for _ in range(7):
+        power *= power
+    return power
+
+
+@kernel
+def correlation(a: Floats, b: Floats) -> float:
+    sum_a = sum_b = 0.0
+    for row in range(len(a)):
+        sum_a += a[row]
+        sum_b += b[row]
+    mean_a, mean_b = sum_a / len(a), sum_b / len(a)
+    spreads = (mean_product(a, a) - mean_a**2 + 1e-6) * (mean_product(b, b) - mean_b**2 + 1e-6)
+    return float((mean_product(a, b) - mean_a * mean_b) / np.sqrt(spreads))
+
+
+@kernel
+def fit_location_scale(cause: Floats, effect: Floats, uniform: Floats, out: Floats) -> Floats:
+    """Fill the first ten of NAMES. Return the plain residuals, the mean, the log scale and the
+    scaled residuals, as shape (4, rows). `effect` has mean 0 and `uniform` is the cause's ranks."""
+    rows = len(cause)
+    low, high = np.inf, -np.inf
+    for row in range(rows):
+        low, high = min(low, cause[row]), max(high, cause[row])
+    positions = np.empty(rows)
+    for row in range(rows):
+        # Knots go half by value and half by rank, so that neither tails nor crowds lack them.
+        positions[row] = (uniform[row] + (cause[row] - low) / (high - low + 1e-9)) / 2
+    order, starts, places = group_by_cell(positions)
+    slope = mean_product(cause, effect) / (mean_product(cause, cause) + 1e-9)
+    grouped, ones = np.empty((8, rows)), np.ones(rows)
+    plain, mean, log_scale, scaled = grouped[0], grouped[1], grouped[2], grouped[3]
+    inputs, ranks, target, weights = grouped[4], grouped[5], grouped[6], grouped[7]
+    for row in range(rows):
+        log_scale[row] = 0
+        inputs[row], ranks[row] = cause[order[row]], uniform[order[row]]
+        target[row] = effect[order[row]] - slope * inputs[row]
+
+    even = factorise(starts, places, ones)
+    _, out[2], out[3] = smooth(starts, places, ones, even, target, mean)
+    for row in range(rows):
+        plain[row] = target[row] - mean[row]
+    out[0] = np.log(mean_product(plain, plain) + 1e-6) / 2
+    out[1] = np.log(mean_product(target, target) + 1e-6) / 2 - out[0]
+
+    _fit_scale(starts, places, ones, even, plain, log_scale)
+    for row in range(rows):
+        weights[row] = _exp(-2 * log_scale[row])
+    total = mean_of(weights)
+    for row in range(rows):
+        weights[row] /= total
+    smooth(starts, places, weights, factorise(starts, places, weights), target, mean)
+    for row in range(rows):
+        scaled[row] = target[row] - mean[row]
+    for row in range(rows):
+        mean[row] += slope * inputs[row]
+        positions[row] = abs(inputs[row])
+    out[6] = _fit_scale(starts, places, ones, even, scaled, log_scale)
+    for row in range(rows):
+        scaled[row] *= _exp(-log_scale[row])
+    out[4] = mean_of(log_scale)
+    out[5] = np.sqrt(max(mean_product(log_scale, log_scale) - out[4] ** 2, 0.0) + 1e-6)
+    out[7], out[8] = correlation(log_scale, mean), correlation(log_scale, ranks)
+    out[9] = correlation(log_scale, positions)
+    result = np.empty((4, rows))
+    for row in range(rows):
+        for part in range(4):
+            result[part, order[row]] = grouped[part, row]
+    return result
+
+
+@kernel
+def _fit_scale(
+    starts: Ints, places: Floats, ones: Floats, even: Floats, errors: Floats, log_scale: Floats
+) -> float:
+    """Improve `log_scale` by two scoring steps of a gamma regression on the absolute errors."""
+    rows = len(errors)
+    working = np.empty(rows)
+    stiffness = 0.0
+    for _ in range(2):
+        for row in range(rows):
+            working[row] = (abs(errors[row]) + _SMALLEST_SCALE) * _exp(-log_scale[row])
+        level, shift = mean_of(working), mean_of(log_scale)
+        for row in range(rows):
+            working[row] = log_scale[row] - shift + min(working[row] / level, 6.0) - 1
+        stiffness = smooth(starts, places, ones, even, working, log_scale)[1]
+        shift += np.log(level)
+        for row in range(rows):
+            log_scale[row] = min(max(log_scale[row], -4.0), 4.0) + shift
+    return stiffness
+
+
+@kernel
+def describe_fit(
+    fit: Floats, uniform: Floats, basis: Floats, rank: int, entropy: float, out: Floats
+) -> None:
+    """Fill the rest of NAMES. A cost is the pair's code length under one model, given the
+    cause's `entropy`; the true direction tends to have the lower."""
+    plain, scaled = out[_FIT_WIDTH:], out[_FIT_WIDTH + _RESIDUAL_WIDTH :]
+    describe_residuals(fit[0], uniform, basis, rank, plain)
+    describe_residuals(fit[3], uniform, basis, rank, scaled)
+    out[10] = entropy + plain[0]
+    out[11] = entropy + scaled[0] + out[4]
+    out[12] = out[11] - scaled[_INFORMATION]
+    out[13] = entropy + out[4] + np.log(mean_product(fit[3], fit[3]) + 1e-3) / 2
+
+
+@kernel
+def stabilised(effect: Floats, fit: Floats) -> tuple[Floats, float]:
+    """Undo an outer nonlinearity: warp the effect so that its spread no longer follows its mean.
+
+    Return it standardised, and the mean log slope of the warp.
+    """
+    rows = len(effect)
+    low, high = np.inf, -np.inf
+    for row in range(rows):
+        low, high = min(low, effect[row]), max(high, effect[row])
+    width = high - low + 1e-9
+    ones, positions, target = np.ones(rows), np.empty(rows), np.empty(rows)
+    level = mean_of(fit[2])
+    for row in range(rows):
+        positions[row] = (fit[1, row] - low) / width
+    order, starts, places = group_by_cell(positions)
+    for row in range(rows):
+        # The noise in single residuals keeps the warp as smooth as the evidence allows.
+        target[row] = fit[2, order[row]] - level + min(abs(fit[3, order[row]]), 6.0) - 1
+    even = factorise(starts, places, ones)
+    log_spread = smooth(starts, places, ones, even, target, positions)[0]
+    slopes, warp = np.empty(COEFFICIENTS - 2), np.zeros(COEFFICIENTS - 1)
+    for k in range(COEFFICIENTS - 2):
+        slopes[k] = -min(max(log_spread[k + 1], -2.5), 2.5)
+        warp[k + 1] = warp[k] + np.exp(slopes[k]) * width / (COEFFICIENTS - 2)
+    log_slope = 0.0
+    for row in range(rows):
+        place = (effect[row] - low) / width * (COEFFICIENTS - 2)
+        k = int(place)
+        target[row] = warp[k] + (place - k) * (warp[k + 1] - warp[k])
+        log_slope += slopes[k] / rows
+    centre = mean_of(target)
+    spread = np.sqrt(max(mean_product(target, target) - centre**2, 0.0)) + 1e-9
+    for row in range(rows):
+        target[row] = (target[row] - centre) / spread
+    return target, log_slope - np.log(spread)
+
+
+@kernel
+def describe_profile(
+    cause: Floats, effect_ranks: Floats, uniform: Floats, order: Ints, fit: Floats, out: Floats
+) -> None:
+    """Fill `out` with PROFILE_NAMES: the fit along the cause, which `order` sorts."""
+    rows = len(cause)
+    mean, log_scale, scaled = fit[1], fit[2], fit[3]
+    level, squeezed = mean_of(log_scale), np.empty(rows)
+    for row in range(rows):
+        squeezed[row] = scaled[row] / (1 + abs(scaled[row]) / 6)
+    for k in range(_SLICES):
+        mass, means, scales_here, second, third, fourth = 1.0, 0.0, 0.0, 0.0, 0.0, 0.0
+        for row in range(rows):
+            share, z = max(1 - abs(uniform[row] * (_SLICES - 1) - k), 0.0), squeezed[row]
+            mass, means = mass + share, means + share * mean[row]
+            scales_here += share * (log_scale[row] - level)
+            weighted = share * z * z
+            second, third, fourth = (
+                second + weighted,
+                third + weighted * z,
+                fourth + weighted * z * z,
+            )
+        second = second / mass + 0.01
+        out[4 * k], out[4 * k + 1] = means / mass, scales_here / mass
+        out[4 * k + 2], out[4 * k + 3] = third / mass / second**1.5, fourth / mass / second**2
+
+    steps = 20
+    slopes, scales = np.empty(steps), np.empty(steps)
+    net = travel = 0.0
+    for k in range(steps):
+        before, after = order[k * (rows - 1) // steps], order[(k + 1) * (rows - 1) // steps]
+        rise = mean[after] - mean[before]
+        net, travel = net + rise, travel + abs(rise)
+        slopes[k] = np.log(abs(rise) / (abs(cause[after] - cause[before]) + 1e-3) + 0.02)
+        scales[k] = log_scale[before] + log_scale[after]
+    rest = out[4 * _SLICES :]
+    rest[0], rest[1] = abs(net) / (travel + 1e-3), travel
+    rest[2] = mean_of(slopes)
+    rest[3] = np.sqrt(max(mean_product(slopes, slopes) - rest[2] ** 2, 0.0) + 1e-6)
+    rest[4] = correlation(slopes, scales)
+
+    gap = near = rank_gap = memory = 0.0
+    for k in range(1, rows):
+        step = abs(scaled[order[k]] - scaled[order[k - 1]])
+        gap += min(step, 6.0)
+        near += 1 / (1 + 25 * step * step)
+        rank_gap += abs(effect_ranks[order[k]] - effect_ranks[order[k - 1]])
+        memory += min(abs(scaled[order[k]]), 4.0) * min(abs(scaled[order[k - 1]]), 4.0)
+    rest[5], rest[6], rest[7], rest[8] = gap / rows, near / rows, rank_gap / rows, memory / rows

@@ -1,0 +1,150 @@
+"""A greedy search for the graph whose additive models explain the columns best."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rcc.models.graph.basis import SIZE, Basis
+from rcc.support.arrays import Flags, Floats, Ints
+from rcc.support.dags import add_path, reachable
+
+_MOST_PARENTS = 8
+
+
+class Constraints(NamedTuple):
+    """Matrices over the columns. No path may lead from j to i where `earlier[i, j]`."""
+
+    forbidden: Flags
+    required: Flags
+    earlier: Flags
+    skeleton: Flags | None = None
+
+    @classmethod
+    def none(cls, width: int) -> "Constraints":
+        return cls(*np.zeros((3, width, width), bool))
+
+    @property
+    def barred(self) -> Flags:
+        """Whether the edge i → j is ruled out."""
+        return np.asarray(self.forbidden | reachable(self.earlier | self.required).T)
+
+    @property
+    def upstream(self) -> Flags:
+        """Whether i may lead to j, and so explain away a link of j. Unlinked outcomes may not."""
+        tiered = (self.earlier | self.earlier.T).any(axis=0)
+        apart = self.forbidden & np.outer(tiered, tiered)
+        later = reachable(self.earlier | self.required).T
+        return np.asarray(reachable(~self.barred) & ~later & ~apart)
+
+    @property
+    def says_anything(self) -> bool:
+        return bool((self.forbidden | self.required | self.earlier).any())
+
+    def reordered(self, order: Ints) -> "Constraints":
+        both = np.ix_(order, order)
+        skeleton = None if self.skeleton is None else self.skeleton[both]
+        return Constraints(self.forbidden[both], self.required[both], self.earlier[both], skeleton)
+
+
+def edge_probabilities(relations: Floats, known: Constraints) -> Floats:
+    """Return P(i → j). Knowledge settles an edge's direction, and leaves its presence alone."""
+    forward = relations[:, :, 0]
+    present = forward + forward.T
+    share = np.divide(forward, present, out=np.full_like(forward, 0.5), where=present > 0)
+    if known.skeleton is not None:
+        present = known.skeleton.astype(float)
+    barred = known.barred
+    share = np.where(barred, 0, np.where(barred.T, 1, share))
+    return np.where(known.required, 1, present * share)
+
+
+def choose_edges(
+    probabilities: Floats,
+    known: Constraints,
+    threshold: float | None,
+    ranks: Ints,
+    bar: Floats | None = None,
+) -> Flags:
+    """Take edges from the most probable down, leaving out any that would close a cycle.
+
+    With no `threshold` an edge must be likelier than its reverse and than no edge, which is the
+    paper's rule and minimises the expected SHD. A skeleton's edge is turned, never left out, and
+    so is any other once there is knowledge. The columns' `ranks` settle ties. A `bar`
+    takes the place of the probability of no edge.
+    """
+    absent = 1 - probabilities - probabilities.T
+    enough = (
+        probabilities > (absent if bar is None else bar)
+        if threshold is None
+        else probabilities >= threshold
+    )
+    wanted = enough & (probabilities >= probabilities.T)
+    if known.skeleton is not None:
+        wanted = known.skeleton & ~known.forbidden
+    edges = known.required.copy()
+    reach = reachable(edges | known.earlier)
+    causes, effects = np.nonzero(wanted)
+    order = np.lexsort([ranks[effects], ranks[causes], -probabilities[wanted]])
+    for cause, effect in zip(causes[order], effects[order], strict=True):
+        if not reach[effect, cause]:
+            edges[cause, effect] = True
+            add_path(reach, cause, effect)
+    if known.says_anything:
+        edges |= wanted.T & reach & ~known.forbidden
+    return edges
+
+
+class AdditiveScore:
+    """Penalised Gaussian log-likelihood a row, as in causal additive models (Bühlmann et al. 2014).
+
+    `targets`, of shape (columns, SIZE), says which combination of its functions a column is.
+    """
+
+    def __init__(self, basis: Basis, targets: Floats, allowed: Flags) -> None:
+        self._basis, self._targets, self._allowed = basis, targets, allowed
+        self._prices = (basis.sizes[:, None] + 2) * np.log(basis.shared + 1) / (4 * basis.shared)
+        self._toggles = cache(self._toggle_gains)
+        self._fit = cache(self._log_fit)
+
+    def climb(self, bonus: Floats | None = None) -> tuple[Flags, Floats]:
+        """Add, drop and turn edges while that helps. An edge i → j also earns `bonus[i, j]`.
+
+        Return the graph, and what each edge is worth to its effect beside the other parents.
+        """
+        width = self._basis.width
+        bonus = np.zeros((width, width)) if bonus is None else bonus
+        edges = np.zeros((width, width), bool)
+        worth = np.column_stack([self._toggles(j, ()) for j in range(width)])
+        for _ in range(20 * width):
+            gains = np.where(edges, -1, 1) * (worth + bonus)
+            reach = reachable(edges)
+            has_room = self._allowed & (edges.sum(axis=0) < _MOST_PARENTS)
+            detour = edges.astype(np.float32) @ reach > 0
+            toggle = np.where(edges | (has_room & ~reach.T), gains, 0)
+            turn = np.where(edges & has_room.T & ~detour, gains + gains.T, 0)
+            moves = np.round([toggle, turn], 9)
+            if moves.max() <= 0:
+                break
+            turning, cause, effect = np.unravel_index(moves.argmax(), moves.shape)
+            edges[cause, effect] ^= True
+            edges[effect, cause] = turning
+            for j in (cause, effect):
+                worth[:, j] = self._toggles(j, tuple(np.flatnonzero(edges[:, j])))
+        return edges, worth
+
+    def _toggle_gains(self, effect: int, parents: tuple[int, ...]) -> Floats:
+        worth = np.zeros(self._basis.width)
+        for cause in np.flatnonzero(self._allowed[:, effect]):
+            others = frozenset(parents) - {cause}
+            gain = self._fit(effect, others | {cause}) - self._fit(effect, others)
+            worth[cause] = gain - self._prices[cause, effect]
+        return worth
+
+    def _log_fit(self, effect: int, parents: frozenset[int]) -> float:
+        gram, target = self._basis.gram, self._targets[effect]
+        own = slice(effect * SIZE, (effect + 1) * SIZE)
+        cells = (np.array(sorted(parents), int)[:, None] * SIZE + np.arange(SIZE)).ravel()
+        products = gram[cells, own] @ target
+        explained = products @ np.linalg.solve(gram[cells[:, None], cells], products)
+        return float(-np.log(max(target @ gram[own, own] @ target - explained, 1e-6)) / 2)

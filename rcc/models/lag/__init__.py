@@ -1,0 +1,1 @@
+"""The model of which of two series drives the other."""

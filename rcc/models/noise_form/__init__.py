@@ -1,0 +1,1 @@
+"""The model of how noise enters an effect."""

@@ -1,0 +1,1 @@
+"""The system around the models: pipeline, tracking, registry, serving and drift."""

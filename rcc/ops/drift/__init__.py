@@ -1,0 +1,1 @@
+"""Tests whether traffic is still like a training corpus."""

@@ -1,0 +1,159 @@
+"""Tests a server's latest pairs for drift."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.stats import ks_2samp
+from sklearn.metrics import euclidean_distances
+
+from rcc.data.pairs import Pair, Pairs
+from rcc.errors import InputError
+from rcc.models.features.sketch import TRAITS, Excerpt, excerpt, sketches, sketches_of
+from rcc.models.learner import Learner
+from rcc.simulate.pairs import simulator_of
+from rcc.support.arrays import Floats, Matrix
+
+_PERMUTATIONS = 999
+# The traits' part of a distance, beside the embedding's 1.
+_TRAIT_WEIGHT = 0.7
+FEWEST_PAIRS = 20
+MOST_PAIRS = 1000
+_NEARLY_ALL = 0.97
+WATCHED_PAIRS = 200
+
+
+class Comparison(NamedTuple):
+    """`p_value` joins the kernel test with a test of each trait, by Bonferroni's rule.
+
+    `distance` is the maximum mean discrepancy. `trait_p_values` allow for there being several.
+    """
+
+    p_value: float
+    distance: float
+    trait_p_values: dict[str, float]
+
+
+def compare(reference: Matrix, traffic: Matrix) -> Comparison:
+    distance, kernel_p_value = _kernel_test(placed(reference, traffic), len(traffic))
+    traits = {
+        name: min(
+            len(TRAITS) * float(ks_2samp(reference[:, j], traffic[:, j], method="asymp").pvalue),
+            1.0,
+        )
+        for j, name in enumerate(TRAITS)
+    }
+    return Comparison(min(2 * kernel_p_value, 2 * min(traits.values()), 1.0), distance, traits)
+
+
+def placed(reference: Matrix, traffic: Matrix) -> Floats:
+    """Scale both sets together, the reference first, so that a permutation test stays exact."""
+    both = np.concatenate([reference, traffic]).astype(np.float64)
+    both -= both.mean(axis=0)
+    traits, embedding = both[:, : len(TRAITS)], both[:, len(TRAITS) :]
+    traits *= _TRAIT_WEIGHT / np.sqrt(len(TRAITS)) / (traits.std(axis=0) + 1e-3)
+    embedding /= np.sqrt(embedding.var(axis=0).sum()) + 1e-9
+    return both
+
+
+def _kernel_test(points: Floats, count: int) -> tuple[float, float]:
+    """Compare the last `count` points with the rest (Gretton and others, 2012)."""
+    squared = euclidean_distances(points.astype(np.float32), squared=True)
+    kernel = np.exp(-squared / (np.median(squared[::4, ::4]) + np.float32(1e-9)))
+    weights = _splits(len(points) - count, count)
+    discrepancies = ((weights @ kernel) * weights).sum(axis=1)
+    # The statistic is inflated by sampling alone, by as much as the permutations show.
+    distance = np.sqrt(max(discrepancies[0] - discrepancies[1:].mean(), 0))
+    return float(distance), float(np.mean(discrepancies >= discrepancies[0] - 1e-7))
+
+
+@lru_cache(maxsize=4)
+def _splits(first: int, second: int) -> Matrix:
+    """Return the weights that give the difference of two means: as observed, then shuffled."""
+    observed = np.r_[np.full(first, -1 / first), np.full(second, 1 / second)].astype(np.float32)
+    shuffled = np.random.default_rng(0).permuted(np.tile(observed, (_PERMUTATIONS, 1)), axis=1)
+    return np.vstack([observed, shuffled])
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Sketches by the name of their part. `fresh` holds like pairs that the model has not seen."""
+
+    parts: dict[str, Matrix]
+    fresh: Pairs | None
+
+    @classmethod
+    def of_model(cls, model: Learner) -> Self:
+        parts, sizes, fresh = {}, {}, None
+        if simulator := simulator_of(model.info_):
+            mother, seed, sizes["simulated training pairs"] = simulator
+            fresh = mother.sample(MOST_PAIRS, seed, "reference").pairs
+            parts["simulated training pairs"] = sketches(fresh)
+        holders = {"real training pairs": model.classifier_, "own training pairs": model}
+        for name, holder in holders.items():
+            if len(kept := getattr(holder, "sketches_", ())) >= FEWEST_PAIRS:
+                parts[name], sizes[name] = np.asarray(kept, np.float32), len(holder.fingerprints_)
+        if not parts:
+            raise InputError(
+                f"{model.info_['name']} keeps no record of its training pairs. "
+                "Give the pairs to compare with, by --reference."
+            )
+        if max(sizes.values()) < _NEARLY_ALL * sum(sizes.values()):
+            parts["training pairs"] = _mixed(parts, sizes)
+        return cls(parts, fresh)
+
+    @classmethod
+    def of_pairs(cls, pairs: Pairs) -> Self:
+        chosen = pairs[np.sort(np.random.default_rng(0).permutation(len(pairs))[:MOST_PAIRS])]
+        found = distinct(sketches(chosen))
+        if len(found) < FEWEST_PAIRS:
+            raise InputError(
+                f"The reference has {len(found)} distinct usable pairs, and needs {FEWEST_PAIRS}."
+            )
+        return cls({"reference pairs": found}, chosen)
+
+    def nearest(self, traffic: Matrix) -> tuple[str, Comparison]:
+        """Traffic has not drifted while it is like any one part, or like the whole."""
+        found = {name: compare(part, traffic) for name, part in self.parts.items()}
+        name = max(found, key=lambda name: (found[name].p_value > 0.01, -found[name].distance))
+        return name, found[name]._replace(p_value=max(each.p_value for each in found.values()))
+
+
+def distinct(found: Matrix) -> Matrix:
+    """A pair that is sent again and again, such as a health check's, is no new evidence."""
+    return found[np.sort(np.unique(found.round(3), axis=0, return_index=True)[1])]
+
+
+def _mixed(parts: dict[str, Matrix], sizes: dict[str, int]) -> Matrix:
+    total = sum(sizes.values())
+    count = min(MOST_PAIRS, *(len(parts[name]) * total / sizes[name] for name in parts))
+    return np.concatenate([parts[name][: round(count * sizes[name] / total)] for name in parts])
+
+
+class Watch:
+    """Adding a pair only copies some of its rows. The work is done when someone asks."""
+
+    def __init__(self) -> None:
+        self._latest: deque[Excerpt] = deque(maxlen=WATCHED_PAIRS)
+        self._reference: tuple[Learner, Reference] | None = None
+        self._testing = threading.Lock()
+
+    def add(self, pairs: Iterable[Pair]) -> None:
+        self._latest.extend([excerpt(pair) for pair in list(pairs)[-WATCHED_PAIRS:]])
+
+    def p_value(self, model: Learner) -> float | None:
+        """Return None with too few pairs, or for a model that keeps no record of its own."""
+        with self._testing:
+            traffic = distinct(sketches_of(self._latest.copy()))
+            if len(traffic) < FEWEST_PAIRS:
+                return None
+            if self._reference is None or self._reference[0] is not model:
+                try:
+                    self._reference = model, Reference.of_model(model)
+                except InputError:
+                    return None
+            return self._reference[1].nearest(traffic)[1].p_value

@@ -1,0 +1,195 @@
+"""Draws the drift of a model's traffic."""
+
+import textwrap
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from sklearn.decomposition import PCA
+
+from rcc.ops.drift.changes import Trait, largest_changes
+from rcc.ops.drift.labelled import Labelled
+from rcc.ops.drift.reference import placed
+from rcc.support.arrays import Matrix
+from rcc.training.evaluation.metrics import reliability
+from rcc.training.evaluation.outcomes import Outcomes
+
+_REFERENCE, _TRAFFIC = "#9a9a9a", "#0072b2"
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """How a model's traffic differs from its training corpus, from `drift`. Print it for sentences.
+
+    Attributes
+    ----------
+    p_value : float
+        That of the hypothesis that the traffic is drawn like the corpus, or like a part of it.
+    alpha : float
+        The p-value below which the traffic counts as different.
+    distance : float
+        The maximum mean discrepancy from the reference; 0 is none, and 0.3 is large.
+    traits : list
+        Figures of both sides, such as the share of series. Each has a `name`, a `meaning`, its
+        values in the `reference` and in the `traffic`, and a `change` if they clearly differ.
+    reference : str
+        The part of the training corpus that the traffic is most like.
+    pairs : int
+        The number of distinct usable pairs that were compared.
+    model : str
+        The model's name.
+
+    Examples
+    --------
+    >>> import numpy as np, rcc
+    >>> walks = np.random.default_rng(0).normal(size=(40, 2, 300)).cumsum(axis=2)
+    >>> "more series" in rcc.drift(walks).changes
+    True
+    """
+
+    model: str
+    pairs: int
+    reference: str
+    p_value: float
+    alpha: float
+    distance: float
+    traits: list[Trait]
+    labelled: Labelled | None = field(repr=False)
+    sketches: tuple[Matrix, Matrix] = field(repr=False)
+
+    @property
+    def drifted(self) -> bool:
+        """Whether the pairs differ, or labels show the model's claims to be far too sure."""
+        return self.p_value < self.alpha or self._is_overconfident
+
+    @property
+    def changes(self) -> list[str]:
+        """What has changed, in phrases such as "fewer rows"."""
+        found = [str(trait.change) for trait in largest_changes(self.traits)]
+        if self.p_value >= self.alpha:
+            found = []
+        elif not found:
+            found = ["other shapes"]
+        return [*found, "more wrong claims"] if self._is_overconfident else found
+
+    @property
+    def headline(self) -> str:
+        """The answer in one line."""
+        if not self.drifted:
+            return f"No drift: {self.pairs:,} pairs are like the {self.reference}."
+        return f"Drift: {', '.join(self.changes)}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `drift --json` prints."""
+        plain = ("drifted", "changes", "model", "pairs", "reference", "p_value", "distance")
+        return {key: getattr(self, key) for key in plain} | {
+            "traits": [asdict(trait) for trait in self.traits],
+            "labelled": self.labelled.figures if self.labelled else None,
+        }
+
+    def save(self, path: str | Path) -> None:
+        """Draw the comparison.
+
+        Parameters
+        ----------
+        path : str or Path
+            A name that ends in .png, .svg or .pdf.
+        """
+        from rcc.support.drawing import save_picture
+
+        save_picture(lambda: draw(self), Path(path).expanduser())
+
+    def __str__(self) -> str:
+        p_value = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
+        lines = [
+            self.headline,
+            "",
+            f"{self.pairs:,} pairs beside the {self.reference} of {self.model} "
+            f"({p_value}, distance {self.distance:.2f}):",
+        ]
+        if self.p_value >= self.alpha:
+            lines.append("  The test finds no difference.")
+        else:
+            changed = [f"  {trait}" for trait in largest_changes(self.traits)]
+            lines += changed or ["  Their scatters have other shapes, though no one trait differs."]
+        lines += ["", str(self.labelled or "No labelled pair is new to the model.")]
+        if self.drifted:
+            lines += ["", "Label some of these pairs, and train on them through `own.path`."]
+        return "\n".join(lines)
+
+    @property
+    def _is_overconfident(self) -> bool:
+        return self.labelled is not None and self.labelled.figures["overconfident"]
+
+
+def draw(drift: "Drift") -> Figure:
+    labelled = drift.labelled
+    if labelled is not None and labelled.figures["calibration_error"] is None:
+        labelled = None
+    count = 3 if labelled else 2
+    figure = Figure(figsize=(4.9 * count, 5.1), dpi=90, layout="constrained")
+    figure.suptitle(textwrap.fill(drift.headline, 45 * count), fontweight="bold")
+    panels = figure.subplots(1, count)
+    _draw_traits(panels[0], drift)
+    _draw_map(panels[1], drift)
+    if labelled:
+        _draw_calibration(panels[2], labelled.outcomes, labelled.figures["calibration_error"])
+    figure.legend(loc="outside lower center", ncols=2, frameon=False, markerscale=2)
+    return figure
+
+
+def _draw_traits(axes: Axes, drift: "Drift") -> None:
+    rows, *shares = drift.traits
+    places = np.arange(len(shares))
+    for side, shift, colour in (("reference", -0.2, _REFERENCE), ("traffic", 0.2, _TRAFFIC)):
+        bars = axes.barh(places + shift, [getattr(t, side) for t in shares], 0.4, color=colour)
+        axes.bar_label(bars, fmt="{:.0%}", padding=2, fontsize="small")
+    axes.set_yticks(places, [trait.name for trait in shares])
+    for label, trait in zip(axes.get_yticklabels(), shares, strict=True):
+        label.set_fontweight("bold" if trait.change in drift.changes else "normal")
+    axes.set(xlim=(0, 1.12), ylim=(len(shares) - 0.4, -0.6))
+    axes.set_xlabel("Share of the pairs; clear changes are bold")
+    axes.set_title(f"Median rows: {rows.reference:,.0f} before, {rows.traffic:,.0f} now")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_map(axes: Axes, drift: "Drift") -> None:
+    points = placed(*drift.sketches)
+    shift = points[-drift.pairs :].mean(axis=0)
+    shift /= np.linalg.norm(shift) + 1e-12
+    along = points @ shift
+    across = PCA(1, random_state=0).fit_transform(points - np.outer(along, shift))
+    flat = np.column_stack([along, across])
+    reference, traffic = flat[: -drift.pairs].T, flat[-drift.pairs :].T
+    axes.scatter(
+        reference[0],
+        reference[1],
+        s=10,
+        color=_REFERENCE,
+        linewidths=0,
+        alpha=0.6,
+        label=drift.reference,
+    )
+    axes.scatter(
+        traffic[0], traffic[1], s=12, color=_TRAFFIC, linewidths=0, alpha=0.8, label="traffic"
+    )
+    axes.set(title="Each dot is a pair, and like pairs lie close", xticks=[], yticks=[])
+    axes.set_xlabel("The direction in which the two differ most")
+
+
+def _draw_calibration(axes: Axes, outcomes: Outcomes, error: float) -> None:
+    stated, right, shares = reliability(*outcomes.top_relation(), outcomes.weights)
+    axes.plot([0, 1], [0, 1], color="black", linestyle=":", linewidth=1)
+    axes.plot(stated, right, "o-", color=_TRAFFIC)
+    for x, y, share in zip(stated, right, shares, strict=True):
+        count = f"{share * len(outcomes.labels):.0f}"
+        axes.annotate(count, (x, y), (0, 7), textcoords="offset points", ha="center", size="small")
+    axes.set(xlim=(0.2, 1.03), ylim=(-0.03, 1.1), ylabel="Share that was right")
+    axes.set_xlabel("Stated probability; the numbers count pairs")
+    axes.set_title(f"Labelled pairs: calibration error {error:.2f}")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))

@@ -1,0 +1,1 @@
+"""The stages of a workspace, their settings, and making and upgrading one."""

@@ -1,0 +1,180 @@
+"""Checks `params.yaml`, and records each stage's settings, code and outside data.
+
+A stage depends on its record, so that a change reruns just the stages that it can affect.
+"""
+
+import glob
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from rcc import catalog
+from rcc.data.collections.public import BENCHMARKS, data_folder
+from rcc.data.real.labels import BUNDLED_LABELS, read_labels
+from rcc.errors import InputError
+from rcc.ops.pipeline.code_hashes import code_hash
+from rcc.ops.pipeline.params import Params, Plan, Real, check_learners
+from rcc.ops.pipeline.paths import FINGERPRINTS, PARAMS
+from rcc.ops.pipeline.receipts import Outcome, observe
+from rcc.ops.pipeline.scaffold import upgrade_params
+from rcc.ops.pipeline.space import combinations
+from rcc.ops.pipeline.stages.harvest import label_files
+from rcc.plugins import named_plugins
+from rcc.support.files import hash_path
+from rcc.support.settings import read_yaml
+from rcc.training.tasks.base import Task
+
+# The members of a task that each stage runs.
+_TASK_PARTS = {
+    "simulate": ("simulator", "write_shard"),
+    "embed": ("fit_featurizer", "embed"),
+    "tune": (),
+    "train": ("learn_real",),
+    "evaluate": ("hits", "real_reports", "read", "read_benchmark"),
+}
+# A ChaLearn pairs file takes its labels and types from files beside it.
+_BESIDE = ("*target*.csv*", "*publicinfo*.csv*")
+
+
+def run(params: Params) -> Outcome:
+    check_learners(params)
+    if read_yaml(PARAMS)["learners"] != params.learners:
+        # DVC has read the list of learners already, so this run cannot train the new ones.
+        backup = upgrade_params(Path())
+        raise InputError(
+            f"{PARAMS} listed tasks, which now go under learners. It has been rewritten, and the "
+            f"old file is {backup}. Run `dvc repro` again."
+        )
+    read = _observe_outside(params)
+    records = _corpus_records(params)
+    for learner in params.learners:
+        records |= _learner_records(Plan.of(params, learner))
+    for study in params.theory.studies:
+        code = code_hash([_stage("theory"), f"rcc.training.theory.{study}"])
+        records[f"theory-{study}"] = [getattr(params.theory, study), code]
+    trials = {f"tune-{name}": Plan.of(params, name).tune.trials for name in params.learners}
+    trials["transduce"] = params.transduce.trials
+    texts = {}
+    for name, record in records.items():
+        content = {"inputs": to_jsonable_python([params.seed, record]), "trials": trials.get(name)}
+        texts[f"{name}.json"] = json.dumps(content, indent=2, allow_nan=False) + "\n"
+    outcome = Outcome(read, {str(FINGERPRINTS): texts})
+    outcome.deliver()
+    return outcome
+
+
+def _observe_outside(params: Params) -> dict[str, str]:
+    """Cover every file whose contents or presence the records depend on, other than code."""
+    given = (params.transduce.unlabelled, params.own.path, params.audit.unlabelled)
+    named = [Path(path) for path in given if path is not None]
+    beside = [str(Path(glob.escape(str(path.parent)), name)) for path in named for name in _BESIDE]
+    benchmarks = [data_folder() / path for path in BENCHMARKS.values()]
+    labels = label_files(params.real)
+    read = observe([*named, *benchmarks, *labels], beside)
+    tasks = map(catalog.task, params.tasks)
+    inputs = {
+        path for task in tasks for stage in _TASK_PARTS for path in task.outside_inputs(stage)
+    }
+    return read | observe([*_own_tables(labels), *sorted(inputs.difference(benchmarks))])
+
+
+def _corpus_records(params: Params) -> dict[str, Any]:
+    transduce, own, audit = params.transduce, params.own, params.audit
+    simulated = {
+        task: [
+            params.task(task).items,
+            params.simulator(task),
+            [name for name, recipe in catalog.LEARNERS.items() if recipe.task == task],
+            _task_code("simulate", task, named_plugins()),
+        ]
+        for task in sorted(params.tasks)
+    }
+    fitted = [transduce.pairs, params.simulate.mother]
+    return {
+        "transduce": _if_asked("transduce", fitted, "transduce.unlabelled", transduce.unlabelled),
+        "ingest": _if_asked("ingest", own, "own.path", own.path),
+        "harvest": _harvest_record(params.real),
+        "simulate": simulated,
+        "audit": [
+            audit,
+            code_hash([_stage("audit")]),
+            _if_asked("audit", None, "audit.unlabelled", audit.unlabelled),
+        ],
+    }
+
+
+def _harvest_record(real: Real) -> Any:
+    files = label_files(real)
+    tables = _own_tables(files)
+    if absent := [table for table in tables if not table.is_file()]:
+        raise InputError(f"{PARAMS}: real.labels: there is no table {absent[0]}.")
+    return [real, [hash_path(path) for path in (*files, *tables)], code_hash([_stage("harvest")])]
+
+
+def _own_tables(files: list[Path]) -> list[Path]:
+    # The bundled labels name no file, and their tables are pinned by a hash in the code.
+    own = [label for path in files if path != BUNDLED_LABELS for label in read_labels(path)]
+    return sorted({label.table for label in own if isinstance(label.table, Path)})
+
+
+def _learner_records(plan: Plan) -> dict[str, Any]:
+    recipes = [catalog.recipe(name) for name in (plan.learner, *_members(plan))]
+    featurizers = [recipe.featurizer for recipe in recipes]
+    classifiers = [recipe.classifier for recipe in recipes]
+    whole = [*featurizers, *classifiers, catalog.task_entry(plan.task_name).model]
+    described = [asdict(recipe) for recipe in recipes]
+    stages = {
+        "embed": ([described, plan.embed], featurizers),
+        "tune": ([described, plan.embed, plan.train, plan.tune.pairs], classifiers),
+        "train": (described, whole),
+        "evaluate": (None, whole),
+    }
+    return {
+        f"{stage}-{plan.learner}": [
+            settings,
+            _task_code(stage, plan.task_name, map(_module_of, components)),
+            [hash_path(path) for path in plan.task.outside_inputs(stage)],
+        ]
+        for stage, (settings, components) in stages.items()
+    }
+
+
+def _task_code(stage: str, task: str, modules: Iterable[str]) -> str:
+    definition = catalog.task_entry(task).definition.partition(":")[0]
+    if not definition.startswith("rcc."):
+        # A plugin's task need not be laid out in parts, so all of it counts.
+        return code_hash([_stage(stage), definition, *modules])
+    members = type(catalog.task(task))
+    parts = {getattr(members, name).__module__ for name in _TASK_PARTS[stage]}
+    parts -= {Task.__module__}
+    return code_hash([_stage(stage), *parts, *modules], alone=[definition])
+
+
+def _stage(name: str) -> str:
+    return f"{__package__}.{name}"
+
+
+def _module_of(component: str) -> str:
+    return catalog.COMPONENTS[component].partition(":")[0]
+
+
+def _members(plan: Plan) -> list[str]:
+    """Return the learners of which a stack is made."""
+    if catalog.recipe(plan.learner).featurizer != "members":
+        return []
+    choices = [catalog.make_featurizer(plan.learner, **s).members for s in combinations(plan.embed)]
+    return sorted({name.strip() for choice in choices for name in choice.split("+")})
+
+
+def _if_asked(stage: str, settings: Any, key: str, path: str | None) -> Any:
+    if path is None:
+        return None
+    if not Path(path).exists():
+        raise InputError(f"{PARAMS}: {key}: there is no {path}.")
+    beside = [file for name in _BESIDE for file in sorted(Path(path).parent.glob(name))]
+    files = [hash_path(file) for file in (Path(path), *beside)]
+    return [settings, files, code_hash([_stage(stage)])]

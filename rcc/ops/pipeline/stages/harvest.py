@@ -1,0 +1,55 @@
+"""Builds the corpus of real pairs from label files, and splits it by family."""
+
+import zlib
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from rcc.catalog import DEFAULT_TASK
+from rcc.data.real.harvest import INSTALL, harvest, is_installed
+from rcc.data.real.labels import BUNDLED_LABELS, Label, read_labels, save_splits
+from rcc.errors import InputError
+from rcc.ops.pipeline.params import Params, Real
+from rcc.ops.pipeline.paths import PARAMS
+from rcc.ops.pipeline.supplies import write_supply
+from rcc.ops.workspace import REAL
+
+_BUNDLED = "bundled"
+
+
+def run(params: Params) -> None:
+    real, parts = params.real, {}
+    if _BUNDLED in real.labels and not is_installed():
+        print(f"The bundled real pairs are left out, because they need {INSTALL}")
+    if labels := chosen_labels(real):
+        corpus, folds = harvest(labels)
+        held_out = {"validation": real.validation_folds, "test": real.test_folds}
+        members = {"train": ~np.isin(folds, real.validation_folds + real.test_folds)}
+        members |= {split: np.isin(folds, chosen) for split, chosen in held_out.items()}
+        parts = {split: corpus[kept] for split, kept in members.items()}
+        if not len(parts["train"]):
+            raise InputError(f"{PARAMS}: real: no pair lies in a fold that is left for training.")
+        counts = ", ".join(f"{len(part):,} in {split}" for split, part in parts.items())
+        print(f"Real pairs from {len(set(corpus.groups)):,} families: {counts}.")
+    else:
+        print("There are no real pairs, so models learn from simulated ones alone.")
+    write_supply(REAL, DEFAULT_TASK, {split: part for split, part in parts.items() if len(part)})
+    if labels:
+        save_splits(REAL, {split: list(compress(labels, kept)) for split, kept in members.items()})
+
+
+def label_files(real: Real) -> list[Path]:
+    files = [Path(name) for name in real.labels if name != _BUNDLED]
+    if absent := [path for path in files if not path.is_file()]:
+        raise InputError(f"{PARAMS}: real.labels: there is no {absent[0]}.")
+    if _BUNDLED in real.labels and is_installed():
+        files.insert(0, BUNDLED_LABELS)
+    return files
+
+
+def chosen_labels(real: Real) -> list[Label]:
+    labels = [label for path in label_files(real) for label in read_labels(path)]
+    families = sorted({one.family for one in labels}, key=lambda f: (zlib.crc32(f.encode()), f))
+    kept = set(families[: real.families])
+    return [label for label in labels if label.family in kept]

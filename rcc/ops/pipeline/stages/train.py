@@ -1,0 +1,46 @@
+"""Trains a learner with its tuned settings, calibrates it, and lets it learn from real pairs."""
+
+import time
+
+from sklearn.base import clone
+
+from rcc import catalog
+from rcc.data.shards.embeddings import read_embedding
+from rcc.models.base import Model
+from rcc.models.store.folder import read_manifest, restore, save
+from rcc.ops.pipeline.params import Params, Plan
+from rcc.ops.pipeline.paths import MANIFEST, MODELS, RESULTS, variant_folder
+from rcc.ops.workspace import OWN, REAL, save_training_time
+from rcc.support.files import hash_value, read_json
+
+
+def run(params: Params, learner: str) -> None:
+    plan, started = Plan.of(params, learner), time.time()
+    tuned, corpus = read_json(RESULTS / learner / "tuned.json"), plan.manifest()
+    folder = variant_folder(learner, tuned["embed"])
+    featurizer = restore(folder / "featurizer")
+    width, labels = len(featurizer.get_feature_names_out()), plan.task.labels
+
+    model: Model = catalog.make_learner(learner)
+    classifier = catalog.make_classifier(learner, **{"random_state": params.seed, **tuned["train"]})
+    model.set_params(featurizer=clone(featurizer), classifier=classifier)
+    model.fit_embedded(featurizer, read_embedding(folder / "train", width, labels=labels))
+    model.calibrate_embedded(read_embedding(folder / "calibration", width, labels=labels))
+    plan.task.remember_own(model, OWN)
+    real = read_json(REAL / MANIFEST) if catalog.recipe(learner).learns_real else None
+    if real:
+        validation = read_embedding(folder / "validation", width, labels=labels)
+        model = plan.task.learn_real(model, REAL / "train", validation, params.seed)
+        model.info_ |= {"real_hash": real["hash"], "real_pairs": real["counts"]["train"]}
+    del corpus["format_version"]
+    suffix = "-transductive" if corpus["transductive"] else ""
+    both = hash_value([corpus["corpus_hash"], real["hash"]]) if real else corpus["corpus_hash"]
+    model.info_ |= {
+        "name": f"{learner}-{both[:8]}{suffix}",
+        "feature_seed": tuned["embed"].get("random_state", params.seed),
+        **corpus,
+        **tuned["embed"],
+        **tuned["train"],
+    }
+    save(model, MODELS / learner)
+    save_training_time(read_manifest(MODELS / learner)["checksum"], started, time.time())

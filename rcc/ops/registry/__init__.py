@@ -1,0 +1,1 @@
+"""Registered versions, and the gates that decide which one is the champion."""

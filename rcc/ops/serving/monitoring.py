@@ -1,0 +1,127 @@
+"""The gauges that say whether a server's latest pairs are like its model's training corpus."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
+
+from rcc.models.base import Model
+from rcc.models.learner import Learner
+from rcc.ops.drift.measure import ALPHA
+from rcc.ops.drift.reference import WATCHED_PAIRS, Watch
+from rcc.ops.serving.pool import Answered
+from rcc.training.tasks.base import Record
+
+_RECENT_ANSWERS = 1000
+# The short forms of the warnings that a pair's rows are no independent sample.
+_DEPENDENT_ROWS = ("Looks like a time series", "Rows are not independent")
+
+
+class _Outcomes(Collector):
+    def __init__(self, name: str, meaning: str, counts: Mapping[str, int]) -> None:
+        self._name, self._meaning, self._counts = name, meaning, counts
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        family = CounterMetricFamily(self._name, self._meaning, labels=["outcome"])
+        for outcome, count in list(self._counts.items()):
+            family.add_metric([outcome], count)
+        yield family
+
+
+class Monitor:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        # Slow work that a reading needs first. It runs outside the event loop.
+        self.refreshers: list[Callable[[], None]] = []
+        self._names: list[tuple[Info, Callable[[], str]]] = []
+        self._requests = Counter("rcc_requests", "Scoring requests", ["status"], registry=registry)
+        self._seconds = Histogram("rcc_request_seconds", "Time to answer", registry=registry)
+        self._answers = Counter("rcc_answers", "Answers", ["verdict"], registry=registry)
+        self._labels = Counter("rcc_labels", "Labels received", ["outcome"], registry=registry)
+        self._unfamiliar = Counter(
+            "rcc_unfamiliar_answers",
+            "Answers on data unlike the training corpus, or with dependent rows",
+            registry=registry,
+        )
+        self._recent_unfamiliar = self._share("rcc_unfamiliar_share", "Their share")
+        self._recent_dependent = self._share(
+            "rcc_dependent_rows_share", "The share of series and of grouped rows"
+        )
+
+    def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
+        Gauge(name, meaning, registry=self.registry).set_function(read)
+
+    def outcomes(self, name: str, meaning: str, counts: Mapping[str, int]) -> None:
+        self.registry.register(_Outcomes(name, meaning, counts))
+
+    def model(self, name: str, meaning: str, read: Callable[[], str]) -> None:
+        self._names.append((Info(name, meaning, registry=self.registry), read))
+
+    def count_request(self, status: int, seconds: float) -> None:
+        self._requests.labels(status).inc()
+        self._seconds.observe(seconds)
+
+    def count_labels(self, outcomes: Iterable[str]) -> None:
+        for outcome in outcomes:
+            self._labels.labels(outcome).inc()
+
+    def watch(self, answered: Answered) -> None:
+        for answer in answered.answers:
+            self._answers.labels(answer.get("verdict", "none")).inc()
+            if answer.get("unfamiliar") is not None:
+                dependent = _has_dependent_rows(answer)
+                self._unfamiliar.inc(unfamiliar := answer["unfamiliar"] or dependent)
+                self._recent_unfamiliar.append(unfamiliar)
+                self._recent_dependent.append(dependent)
+
+    def text(self) -> bytes:
+        for info, read in self._names:
+            info.info({"name": read()})
+        return generate_latest(self.registry)
+
+    def _share(self, name: str, meaning: str) -> deque[bool]:
+        recent: deque[bool] = deque(maxlen=_RECENT_ANSWERS)
+        meaning += f" in the last {_RECENT_ANSWERS} answers"
+        self.gauge(name, meaning, lambda: sum(recent) / max(len(recent), 1))
+        return recent
+
+
+def _has_dependent_rows(answer: Record) -> bool:
+    return any(text.startswith(_DEPENDENT_ROWS) for text in answer.get("warnings", ()))
+
+
+class DriftGauges:
+    """The test runs when the metrics are read, if pairs have come or the model has changed."""
+
+    def __init__(self, monitor: Monitor, model: Callable[[], Model]) -> None:
+        self._model, self._watch = model, Watch()
+        self._tested: Model | None = None
+        self._p_value = 1.0
+        monitor.refreshers.append(self._refresh)
+        monitor.gauge(
+            "rcc_drift_p_value",
+            f"That the last {WATCHED_PAIRS} pairs are like the training corpus; 1 if untested",
+            lambda: self._p_value,
+        )
+        monitor.gauge("rcc_drifted", f"1 if that is below {ALPHA}", lambda: self._p_value < ALPHA)
+
+    def watch(self, answered: Answered) -> None:
+        self._watch.add(answered.pairs)
+        self._tested = None
+
+    def _refresh(self) -> None:
+        if (model := self._model()) is not self._tested and isinstance(model, Learner):
+            self._tested = model
+            found = self._watch.p_value(model)
+            self._p_value = 1.0 if found is None else found

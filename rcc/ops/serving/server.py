@@ -1,0 +1,44 @@
+"""Runs the scoring server."""
+
+import asyncio
+import gc
+import signal
+import socket
+import sys
+
+import uvicorn
+
+from rcc.ops.serving.service import Options, Service
+
+_GRACE_SECONDS = 5
+
+
+def serve(options: Options, host: str, port: int) -> None:
+    """Serve until SIGTERM or SIGINT. Requests under way then get a few seconds to finish."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # Uvicorn raises the signal again once it has stopped, and the capture is yet to be written.
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        with socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind((host, port))
+            asyncio.run(_serve(Service(options), listener, host))
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+async def _serve(service: Service, listener: socket.socket, host: str) -> None:
+    async with service.running() as app:
+        # Collections are then short, and frequent enough to free what refused requests held.
+        gc.freeze()
+        gc.set_threshold(5000)
+        address = f"http://{host}:{listener.getsockname()[1]}/invocations"
+        print(f"Serving {service.model().info_['name']} at {address}", file=sys.stderr, flush=True)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            lifespan="off",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        await uvicorn.Server(config).serve([listener])

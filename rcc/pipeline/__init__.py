@@ -1,1 +1,0 @@
-"""The stages that `dvc repro` runs, their settings, and the workspace that holds them."""

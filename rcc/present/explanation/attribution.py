@@ -1,0 +1,202 @@
+"""What the model says of parts of the rows."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+
+import numpy as np
+from numpy.random import Generator
+
+from rcc.data.columns import Kind
+from rcc.data.pairs import Pair, Pairs
+from rcc.data.relations import Relation
+from rcc.models.classifiers.neural import ImageNetwork, import_torch
+from rcc.models.features.images import DRAWN_ROWS, ScatterImages
+from rcc.models.features.measures import marginal
+from rcc.models.features.points import Cloud
+from rcc.models.features.union import SEPARATOR
+from rcc.models.learner import Learner
+from rcc.present.explanation.contrast import Question
+from rcc.present.explanation.neighbours import best_reflection
+from rcc.support.arrays import Floats, Ints, Texts
+
+BACKGROUND_PAIRS = 48
+_SIDE = re.compile(r"^(xy|yx|difference)_")
+_SHAPE = "|".join([*marginal.NAMES, "bins", "smooth_entropy", r"\w+_divergence"])
+# The first match names a feature's group. Each group holds its own mirror image.
+_GROUPS = {
+    "rows and column types": r"^(log_rows|points|(kind_|x_|y_)?categorical)$",
+    "kernel embeddings": r"^embedding_",
+    "the joint distribution": r"^joint_\d",
+    "scatter plots": r"^(raw|density)_\d",
+    "residual plots": r"^[xy]_(plain|scaled)_\d",
+    "the points' values": r"^point_.*_(value|rank)$",
+    "each column's own shape": rf"^(marginal_|cause\.|[xy]_\d|({_SHAPE})$)",
+    "table of counts": r"^table[_.]|^(\w+_)?information$|^(aligned|explained|conditional)_",
+    "classic scores": r"^(cds|igci)",
+    "dependence and moments": r"^(hsic|correlation|moment)",
+    "the effect along the cause": r"\.effect\.",
+    "simplicity of the whole model": r"_cost$|_conditional_entropy$",
+    "residuals: shape and independence": r"residual|_scaled_|^(cubic|refined|rescaled)_",
+    "how the spread varies": r"scale_|_scale$|_spread$",
+    "the fitted curve": r"^(values|ranks|stabilised|profile)[_.]|fit_error",
+}
+_MOST_GROUPS = 10
+_OTHER = "other"
+# Which of the network's three logits speaks for a relation, and with which sign.
+_LOGITS = {Relation.INDEPENDENT: (0, -1), Relation.CONFOUNDED: (1, -1), Relation.FORWARD: (2, 1)}
+_HALVES = 100
+_THINNINGS = 300
+_THINNED_SHARE = 0.4
+_MOST_THINNED_ROWS = 2000
+_BANDS = 6
+
+
+def group_names(features: Texts) -> Texts:
+    """A stack's groups are its members; unknown features go by their first word."""
+
+    def group(feature: str) -> str:
+        if SEPARATOR in feature:
+            return feature.partition(SEPARATOR)[0]
+        measure = _SIDE.sub("", feature)
+        # A lone classic score is its own group, whatever its name resembles.
+        known = _GROUPS.items() if len(features) > _MOST_GROUPS else ()
+        matches = (name for name, pattern in known if re.search(pattern, measure))
+        return next(matches, measure.partition("_")[0] if known else measure)
+
+    groups = np.array([group(str(feature)) for feature in features])
+    names, sizes = np.unique(groups, return_counts=True)
+    largest = names[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]]
+    return np.where(np.isin(groups, largest), groups, _OTHER)
+
+
+def contributions(
+    model: Learner, pair: Pair, background: Pairs, question: Question, rng: np.random.Generator
+) -> dict[str, float]:
+    """Return log-odds that add up to the pair's, less the background's mean.
+
+    Starting from a background pair's features, groups are replaced by the pair's own, one at a
+    time. The background holds mirror images too, so for direction its mean is zero.
+    """
+    names, groups = np.unique(
+        group_names(model.featurizer_.get_feature_names_out()), return_inverse=True
+    )
+    own = np.stack(model.featurizer_.transform_both(Pairs([pair])))
+    others = np.stack(model.featurizer_.transform_both(background))
+    steps = np.arange(len(names) + 1)[:, None]
+    effects: list[Floats] = []
+    for start in others.transpose(1, 0, 2)[:, :, None]:
+        turns = rng.permutation(len(names))
+        replaced = turns[groups] < steps
+        for sides in (start, start[::-1]):
+            answers = model.answer_embedded(*np.where(replaced, own, sides))
+            effects.append(np.diff(question.log_odds(answers))[turns])
+    means = np.mean(effects, axis=0)
+    return {str(names[i]): float(means[i]) for i in np.argsort(-np.abs(means))}
+
+
+@dataclass(frozen=True)
+class Attention:
+    """`heat` is indexed [x, y], and spans `points`, the scatter as the network sees it."""
+
+    heat: Floats
+    points: Floats
+
+
+def grad_cam(model: Learner, pair: Pair, question: Question) -> Attention | None:
+    """Average the map over the eight views that the answer averages; None if there is no network.
+
+    It keeps its sign, so that it shows the evidence on both sides.
+    """
+    parts = [(model.featurizer_, model.classifier_)]
+    if hasattr(model.classifier_, "members_"):
+        featurizers = model.featurizer_.featurizers_.values()
+        parts = list(zip(featurizers, model.classifier_.members_, strict=True))
+    for featurizer, classifier in parts:
+        if isinstance(classifier, ImageNetwork) and isinstance(featurizer, ScatterImages):
+            forward, mirrored = featurizer.transform_both(Pairs([pair]))
+            back = _heat(classifier, mirrored, question).T
+            heat = _heat(classifier, forward, question) + (-back if question.is_direction else back)
+            points = Cloud.of(pair, DRAWN_ROWS).points[:, 0]
+            signs = best_reflection(points, pair)
+            return Attention(_reflected(heat / 2, signs), points * signs)
+    return None
+
+
+def _heat(classifier: ImageNetwork, features: np.ndarray, question: Question) -> Floats:
+    torch, network = import_torch(), classifier.network()
+    reflections = np.array(list(product((1.0, -1.0), repeat=2)))
+    seen = []
+    layer = network.get_submodule("last_convolution")
+    with layer.register_forward_hook(lambda _, __, output: seen.append(output)):
+        views = torch.tensor(np.repeat(features, len(reflections), axis=0), dtype=torch.float64)
+        logits = network(views, torch.tensor(reflections))
+    column, sign = _LOGITS[question.relation]
+    (gradients,) = torch.autograd.grad(sign * logits[:, column].sum(), seen[0])
+    maps = (gradients.mean(dim=(2, 3), keepdim=True) * seen[0]).sum(dim=1).detach().numpy()
+    return np.asarray(np.mean(list(map(_reflected, maps, reflections)), axis=0))
+
+
+def _reflected(image: Floats, signs: Floats) -> Floats:
+    return image[:: int(signs[0]), :: int(signs[1])]
+
+
+def _at_most(pair: Pair, rows: int, rng: Generator) -> Pair:
+    if pair.rows <= rows:
+        return pair
+    return replace(pair, values=pair.values[rng.choice(pair.rows, rows, replace=False)])
+
+
+def halves(model: Learner, pair: Pair, rng: Generator) -> Floats:
+    """Return the probabilities for random halves, which scatter about as a bootstrap's would.
+
+    A bootstrap's repeated rows would look like rounding, which models take as evidence.
+    """
+    samples = (_at_most(pair, (pair.rows + 1) // 2, rng) for _ in range(_HALVES))
+    return model.assess(Pairs(s for s in samples if s.defect() is None)).probabilities
+
+
+@dataclass(frozen=True)
+class Regions:
+    """The log-odds that each cell's rows add, of shape (x bands, y bands); NaN if it is empty."""
+
+    edges: tuple[Floats, Floats]
+    effects: Floats
+
+
+def regions(model: Learner, pair: Pair, question: Question, rng: Generator) -> Regions:
+    """Thin random cells, and regress the answer on which were left whole.
+
+    Cells are never emptied, since a model would answer to the hole.
+    """
+    edges = _edges(pair[0], pair.kinds[0]), _edges(pair[1], pair.kinds[1])
+    pair = _at_most(pair, _MOST_THINNED_ROWS, rng)
+    shape = len(edges[0]) - 1, len(edges[1]) - 1
+    cells = _bands(pair[0], edges[0]) * shape[1] + _bands(pair[1], edges[1])
+    occupied, cells = np.unique(cells, return_inverse=True)
+    whole = rng.random((_THINNINGS, len(occupied))) < 0.7
+    kept = whole[:, cells] | (rng.random((_THINNINGS, pair.rows)) < _THINNED_SHARE)
+    samples = Pairs(replace(pair, values=pair.values[rows]) for rows in kept)
+    usable = np.array([sample.defect() is None for sample in samples])
+    answers = question.log_odds(model.assess(samples[usable]).probabilities)
+    design = np.column_stack([whole[usable], np.ones(usable.sum())])
+    effects = np.full(shape, np.nan)
+    effects.flat[occupied] = np.linalg.lstsq(design, answers)[0][:-1]
+    return Regions(edges, effects)
+
+
+def _edges(values: Floats, kind: Kind) -> Floats:
+    levels = np.unique(values)
+    if kind == Kind.CATEGORICAL or len(levels) <= _BANDS:
+        runs = np.array_split(levels, min(len(levels), _BANDS))
+        inner = np.array([a[-1] / 2 + b[0] / 2 for a, b in pairwise(runs)])
+    else:
+        # Half by value and half by rank, so that neither tails nor crowds lack cells.
+        shares = np.linspace(0.02, 0.98, _BANDS + 1)
+        by_rank = np.quantile(values, shares)
+        inner = (by_rank / 2 + np.linspace(by_rank[0], by_rank[-1], _BANDS + 1) / 2)[1:-1]
+    return np.concatenate([levels[:1], inner, levels[-1:]])
+
+
+def _bands(values: Floats, edges: Floats) -> Ints:
+    return np.searchsorted(edges[1:-1], values)

@@ -1,0 +1,1 @@
+"""A graph as text, as a picture, and in other programs' formats."""

@@ -1,0 +1,277 @@
+"""Draws a graph with Matplotlib alone. One unit of the axes is one inch."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.patches import Ellipse, FancyBboxPatch, Polygon
+from matplotlib.textpath import text_to_path
+
+from rcc.inference.graph.structure import Edge, Structure
+from rcc.present.graph.layout import LabelPlaces, clearest_arc, lay_out, smooth, spread_ends
+from rcc.present.graph.text import (
+    SHAKY,
+    SIGN_MEANINGS,
+    STABLE,
+    hidden_names,
+    likeliest_confounded,
+    warning_lines,
+)
+from rcc.support.arrays import Floats
+from rcc.support.drawing import COLOURS
+from rcc.support.text import for_drawing, width_of
+
+INK, GREY = "#27374d", "#777777"
+COLUMN_BOX: dict[str, Any] = {"fc": "#e8f0fa", "ec": INK}
+TARGET_BOX: dict[str, Any] = {"fc": "#ffe2a8", "ec": INK, "lw": 2}
+HIDDEN_BOX: dict[str, Any] = {"fc": "white", "ec": GREY, "ls": "--", "lw": 1.2}
+HIDDEN_LINE: dict[str, Any] = {"color": GREY, "lw": 0.8}
+CONFOUNDED_LINE: dict[str, Any] = {
+    "color": COLOURS["confounded"],
+    "lw": 1.8,
+    "ls": (0, (0.01, 2)),
+    "dash_capstyle": "round",
+}
+_PLAIN_LINE: dict[str, Any] = {"color": INK, "lw": 1.3}
+_SIGN_COLOURS = {1: COLOURS["forward"], -1: COLOURS["backward"], 0: INK}
+_STABILITY_LINES: dict[str, dict[str, Any]] = {
+    f"solid: in {STABLE:.0%} of resamples or more": {"ls": "-"},
+    f"dashed: in {SHAKY:.0%} to {STABLE:.0%} of resamples": {"ls": (0, (5, 2))},
+    f"faint: in under {SHAKY:.0%} of resamples": {"ls": (0, (2, 2)), "alpha": 0.5},
+}
+_MOST_NUMBERED_EDGES = 30
+_FONT_SIZE, _CAPTION_SIZE, _FOOTER_SIZE = 10, 7, 8
+_LAYER_HEIGHT, _LEAST_EDGE = 1.15, 0.64
+_LINE_HEIGHT = 0.17
+_LEAST_WIDTH = 6.0
+_WIDTH_AN_END = 0.16
+_HEAD = np.array([[0, 0], [-0.045, 0.11], [0.045, 0.11]])
+_BADGE = (0.16, 0.16)
+_NAME_LETTERS, _WARNING_LETTERS = 20, 88
+_WARNING_INK = "#8a3b00"
+
+
+def edge_line(edge: Edge) -> dict[str, Any]:
+    line = {"color": _SIGN_COLOURS[edge.sign], "lw": 0.7 + 1.3 * edge.probability**2}
+    return line if edge.stability is None else line | _STABILITY_LINES[_band(edge.stability)]
+
+
+def edge_caption(edge: Edge, edges: int) -> str:
+    """Among many `edges`, thickness alone shows the probability."""
+    lines = [f"{edge.probability:.2f}"] if edges <= _MOST_NUMBERED_EDGES else []
+    if edge.lag:
+        lines.append(f"lag {edge.lag}")
+    return "\n".join(lines)
+
+
+def badge(sign: int, x: float = 0, y: float = 0) -> tuple[Line2D, Line2D]:
+    """Return a disc, and the plus or minus on it."""
+    both: dict[str, Any] = {"ls": "", "mec": _SIGN_COLOURS[sign], "zorder": 5}
+    return (
+        Line2D([x], [y], marker="o", ms=9.5, mfc="white", mew=0.8, **both),
+        Line2D([x], [y], marker="+" if sign > 0 else "_", ms=5.5, mew=1.4, **both),
+    )
+
+
+def legend_entries(graph: Structure, probabilities: bool = True) -> dict[str, Any]:
+    """Return a sample of each mark that the picture has, by its meaning."""
+    entries = _edge_entries(graph.edges, probabilities)
+    if graph.hidden:
+        oval = _sample(ls="", marker="o", ms=10, mfc="white", mec=GREY)
+        entries["a cause that no column records"] = oval
+    pairs, rest = likeliest_confounded(graph)
+    if pairs:
+        share = f" ({len(pairs)} likeliest of {len(pairs) + rest})" if rest else ""
+        entries[f"possibly confounded{share}"] = _sample(**CONFOUNDED_LINE)
+    if graph.target is not None:
+        entries["the target"] = _sample(ls="", marker="s", ms=8, mfc=TARGET_BOX["fc"], mew=1.5)
+    return entries
+
+
+def _edge_entries(edges: Sequence[Edge], probabilities: bool) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    if any(edge.oriented for edge in edges):
+        entries["causes"] = _sample(marker=">", ms=5)
+    if not all(edge.oriented for edge in edges):
+        entries["linked, direction unknown"] = _sample()
+    for sign, meaning in SIGN_MEANINGS.items():
+        if any(edge.sign == sign for edge in edges):
+            entries[meaning] = (_sample(color=_SIGN_COLOURS[sign]), *badge(sign))
+    if edges and probabilities:
+        numbered = len(edges) <= _MOST_NUMBERED_EDGES
+        words = "number and thickness: probability" if numbered else "thicker is more probable"
+        entries[words] = _sample(lw=2.6)
+    if any(edge.lag for edge in edges):
+        entries["lag: steps by which the cause comes first"] = _sample(ls="")
+    bands = {_band(edge.stability) for edge in edges if edge.stability is not None}
+    return entries | {b: _sample(**line) for b, line in _STABILITY_LINES.items() if b in bands}
+
+
+def _band(stability: float) -> str:
+    stable, middling, shaky = _STABILITY_LINES
+    if stability >= STABLE:
+        return stable
+    return middling if stability >= SHAKY else shaky
+
+
+def _sample(**look: Any) -> Line2D:
+    return Line2D([], [], **(_PLAIN_LINE | look))
+
+
+def draw(graph: Structure, most_warnings: int, plain: bool = False) -> Figure:
+    """A `plain` picture has no probabilities, and is as narrow as its nodes allow."""
+    # Hidden causes are numbered after the columns.
+    at, columns = graph.nodes.index, len(graph.nodes)
+    labels = [for_drawing(name, _NAME_LETTERS) for name in [*graph.nodes, *hidden_names(graph)]]
+    links = [(at(edge.cause), at(edge.effect)) for edge in graph.edges]
+    measures = [(n, at(c)) for n, cause in enumerate(graph.hidden, columns) for c in cause.columns]
+    centres, sizes, routes = _arrange(labels, links + measures)
+    everything = np.vstack([centres - sizes / 2, centres + sizes / 2, *routes.values()])
+    frame = everything.min(axis=0) - 0.3, everything.max(axis=0) + 0.3
+    figure = Figure(dpi=130)
+    legend = legend_entries(graph, probabilities=not plain)
+    axes = _canvas(figure, frame, legend, _warnings(graph, most_warnings), plain)
+
+    for number, (label, centre, size) in enumerate(zip(labels, centres, sizes, strict=True)):
+        if number < columns:
+            _draw_column(axes, label, centre, size, graph.nodes[number] == graph.target)
+        else:
+            _draw_hidden_cause(axes, label, centre, size)
+    curves = [
+        _draw_line(axes, routes[link], edge_line(edge), edge.oriented)
+        for link, edge in zip(links, graph.edges, strict=True)
+    ]
+    for link in measures:
+        # An oval does not fill its box, so its arrows start from behind it.
+        routes[link][0, 1] = centres[link[0], 1]
+        curves.append(_draw_line(axes, routes[link], HIDDEN_LINE, True))
+    for pair in likeliest_confounded(graph)[0]:
+        curves.append(clearest_arc(at(pair.x), at(pair.y), centres, sizes, frame))
+        axes.plot(*curves[-1].T, zorder=0, **CONFOUNDED_LINE)
+    if graph.edges:
+        places = LabelPlaces(curves, np.hstack([centres, sizes]))
+        _label_edges(axes, graph.edges, places, captions=not plain)
+    return figure
+
+
+def _arrange(
+    labels: Sequence[str], links: Sequence[tuple[int, int]]
+) -> tuple[Floats, Floats, dict[tuple[int, int], Floats]]:
+    """Return the nodes' centres and sizes, and each link's route from border to border."""
+    joined = np.zeros((len(labels),) * 2, bool)
+    for link in links:
+        joined[link] = True
+    sizes = np.array([_text_size(label, _FONT_SIZE) for label in labels]) + np.array([0.26, 0.17])
+    # A node with many edges is wider, so that one can see which of them have heads.
+    ends = np.maximum(joined.sum(axis=0), joined.sum(axis=1))
+    sizes[:, 0] = np.maximum(sizes[:, 0], np.clip(ends * _WIDTH_AN_END, 0.6, 2))
+    layer_height = max(_LAYER_HEIGHT, sizes[:, 1].max() + _LEAST_EDGE)
+    layout, scale = lay_out(joined, sizes[:, 0]), np.array([1, -layer_height])
+    routes = {link: route * scale for link, route in layout.routes.items()}
+    spread_ends(routes, sizes)
+    return layout.nodes * scale, sizes, routes
+
+
+def _text_size(text: str, points: float) -> tuple[float, float]:
+    font, lines = FontProperties(size=points), text.split("\n")
+    width = max(text_to_path.get_text_width_height_descent(s, font, False)[0] for s in lines)
+    if not text.isascii():
+        # The viewer's font draws what Matplotlib's lacks, and a wide letter takes a whole em.
+        width = max(width, width_of(text) * points * 0.52)
+    return width / 72, len(lines) * _LINE_HEIGHT * points / _FONT_SIZE
+
+
+def _warnings(graph: Structure, most: int) -> list[str]:
+    warnings = warning_lines(graph)
+    if len(warnings) > most:
+        warnings[most:] = [f"The JSON lists all {len(warnings)} warnings."]
+    wrapped = (for_drawing(warning, _WARNING_LETTERS, graph.nodes) for warning in warnings)
+    return [line for warning in wrapped for line in warning.split("\n")]
+
+
+def _canvas(
+    figure: Figure,
+    frame: tuple[Floats, Floats],
+    legend: dict[str, Any],
+    warnings: list[str],
+    plain: bool,
+) -> Axes:
+    """Return axes that hold the frame, with the legend and the warnings drawn beneath it."""
+    (left, bottom), (right, top) = frame
+    middle, width = (
+        (left + right) / 2,
+        max(right - left, _LEAST_WIDTH / 2 if plain else _LEAST_WIDTH),
+    )
+    columns, size = (1, _FONT_SIZE) if plain else (2, _FOOTER_SIZE)
+    legend_height = math.ceil(len(legend) / columns) * _LINE_HEIGHT * size / _FOOTER_SIZE
+    below_legend = bottom - legend_height - 0.1
+    lowest = below_legend - len(warnings) * _LINE_HEIGHT - 0.05
+    figure.set_size_inches(width, top - lowest)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set(xlim=(middle - width / 2, middle + width / 2), ylim=(lowest, top))
+    axes.set_axis_off()
+    if legend:
+        axes.legend(
+            legend.values(),
+            legend.keys(),
+            loc="upper center",
+            bbox_to_anchor=(middle, bottom),
+            bbox_transform=axes.transData,
+            ncols=columns,
+            fontsize=size,
+            handlelength=3,
+            borderaxespad=0,
+            frameon=False,
+        )
+    for number, line in enumerate(warnings):
+        x, y = middle - _LEAST_WIDTH / 2 + 0.2, below_legend - number * _LINE_HEIGHT
+        axes.text(x, y - 0.11, line, size=_FOOTER_SIZE, color=_WARNING_INK)
+    return axes
+
+
+def _draw_column(axes: Axes, label: str, centre: Floats, size: Floats, is_target: bool) -> None:
+    look = TARGET_BOX if is_target else COLUMN_BOX
+    style = "round,pad=0,rounding_size=0.08"
+    left, bottom = centre - size / 2
+    axes.add_patch(FancyBboxPatch((left, bottom), size[0], size[1], style, zorder=3, **look))
+    _write(axes, centre, label, size=_FONT_SIZE)
+
+
+def _draw_hidden_cause(axes: Axes, label: str, centre: Floats, size: Floats) -> None:
+    axes.add_patch(Ellipse(tuple(centre), size[0] + 0.1, size[1] + 0.12, zorder=3, **HIDDEN_BOX))
+    _write(axes, centre, label, size=_FONT_SIZE, style="italic", color="#444444")
+
+
+def _draw_line(axes: Axes, route: Floats, look: dict[str, Any], has_head: bool) -> Floats:
+    """Return the line's points. The head is a shape of its own, which dashes do not break."""
+    if has_head:
+        head = route[-1] + _HEAD
+        axes.add_patch(Polygon(head, fc=look["color"], lw=0, alpha=look.get("alpha"), zorder=2))
+        route = np.vstack([route[:-1], head[1:].mean(axis=0)])
+    curve = smooth(route)
+    axes.plot(*curve.T, solid_capstyle="butt", **look)
+    return curve
+
+
+def _label_edges(axes: Axes, edges: Sequence[Edge], places: LabelPlaces, captions: bool) -> None:
+    """Signs choose their places first: they are small, and matter more."""
+    for number, edge in enumerate(edges):
+        if edge.sign:
+            x, y = places.take(number, _BADGE, near=0.75)
+            for part in badge(edge.sign, x, y):
+                axes.add_line(part)
+    for number, edge in enumerate(edges):
+        if captions and (caption := edge_caption(edge, len(edges))):
+            width, height = _text_size(caption, _CAPTION_SIZE)
+            place = places.take(number, (width + 0.04, height + 0.03), near=0.4)
+            box = {"fc": "white", "ec": "none", "pad": 0.8}
+            _write(axes, place, caption, size=_CAPTION_SIZE, bbox=box)
+
+
+def _write(axes: Axes, centre: Floats, text: str, **look: Any) -> None:
+    axes.text(centre[0], centre[1], text, ha="center", va="center", zorder=4, **look)

@@ -1,1 +1,0 @@
-"""One report on what drives an outcome: each column's role and effect, as text, JSON or a page."""

@@ -1,0 +1,1 @@
+"""Statistical routines that know nothing of models or questions, one of each."""

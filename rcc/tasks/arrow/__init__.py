@@ -1,1 +1,0 @@
-"""Does a series run forward in time?"""

@@ -1,1 +1,0 @@
-"""Describes a series, so that it can be told from its reversal."""

@@ -1,1 +1,0 @@
-"""The random processes from which series are simulated."""

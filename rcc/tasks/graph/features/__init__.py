@@ -1,1 +1,0 @@
-"""Describes the possible edges of a table."""

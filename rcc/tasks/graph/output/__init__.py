@@ -1,1 +1,0 @@
-"""A graph as a picture, and in other programs' formats."""

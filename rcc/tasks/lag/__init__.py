@@ -1,1 +1,0 @@
-"""Which of two series drives the other, and how many steps later?"""

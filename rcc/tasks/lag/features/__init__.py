@@ -1,1 +1,0 @@
-"""Describes two series by what the past and present of each tell of the other."""

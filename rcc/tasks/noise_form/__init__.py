@@ -1,1 +1,0 @@
-"""How does noise enter an effect?"""

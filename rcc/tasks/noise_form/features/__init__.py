@@ -1,1 +1,0 @@
-"""Describes how an effect scatters around its curve."""

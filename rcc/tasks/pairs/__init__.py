@@ -1,1 +1,0 @@
-"""Does one variable cause the other?"""

@@ -1,1 +1,0 @@
-"""Studies that measure the theory. Each is a module with `run(settings, seed)`."""

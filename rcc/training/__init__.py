@@ -1,0 +1,1 @@
+"""How models are trained, scored and compared."""

@@ -1,0 +1,1 @@
+"""Looks for leaks in labelled pairs."""

@@ -1,0 +1,196 @@
+"""Reads what an audit is given."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rcc.data.collections.reading import read_labelled, select_pairs
+from rcc.data.corpus import Corpus
+from rcc.data.options import ReadOptions
+from rcc.data.pairs import Pair, Pairs
+from rcc.data.shards.pairs import is_corpus, read_corpus
+from rcc.data.shards.store import shards
+from rcc.errors import InputError
+from rcc.support.progress import progress
+from rcc.support.remarks import remark
+from rcc.training.audit.copies import Copies
+from rcc.training.audit.settings import AuditSettings
+from rcc.training.audit.shortcuts import FEWEST_PAIRS, Placement, find_shortcuts
+
+_PLACED_CORPUS_PAIRS = 2000
+_PLACED_OWN_PAIRS = 1000
+# With fewer, the interval of a score at chance reaches past 60%.
+_ENOUGH_PAIRS = 100
+_UNCHECKED = f" Directions were not checked: that needs causal pairs in {FEWEST_PAIRS} groups."
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The findings of `audit`. Print it for sentences.
+
+    Attributes
+    ----------
+    checks : list of dict
+        A record for each check. Each has its name as `check`, whether it fails as `leak`, and a
+        `message`.
+
+    Examples
+    --------
+    Here the last pair is a copy of the first, in another split.
+
+    >>> import numpy as np, rcc
+    >>> pairs = list(np.random.default_rng(0).normal(size=(12, 2, 100)))
+    >>> found = rcc.audit([*pairs, pairs[0]], [0] * 13, splits=["train"] * 12 + ["test"])
+    >>> [leak["check"] for leak in found.leaks]
+    ['duplicates']
+    """
+
+    splits: dict[str, int]
+    sampled_pairs: int
+    checks: list[dict[str, Any]]
+    _placement: Placement | None
+
+    @property
+    def leaks(self) -> list[dict[str, Any]]:
+        """The records of the checks that fail."""
+        return [check for check in self.checks if check["leak"]]
+
+    @property
+    def directions_checked(self) -> bool:
+        return any(check.get("question") == "direction" for check in self.checks)
+
+    @property
+    def sentence(self) -> str:
+        pairs = f"{sum(self.splits.values()):,} pairs"
+        gap = _UNCHECKED * (not self.directions_checked)
+        if self.leaks:
+            return f"{len(self.leaks)} of {len(self.checks)} checks fail on {pairs}.{gap}"
+        if gap:
+            return f"The audit of {pairs} is incomplete.{gap}"
+        weak = ", but so few can show only a large one" * (self.sampled_pairs < _ENOUGH_PAIRS)
+        return f"No leak found in {pairs}{weak}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `audit --json` prints."""
+        return {
+            "leaks": self.leaks,
+            "checks": self.checks,
+            "directions_checked": self.directions_checked,
+            "pairs": sum(self.splits.values()),
+            "splits": self.splits,
+            "sampled_pairs": self.sampled_pairs,
+        }
+
+    def save(self, path: str | Path) -> None:
+        """Draw the scores, and a map of the unlabelled pairs if there are any.
+
+        Parameters
+        ----------
+        path : str or Path
+            A name that ends in .png, .svg or .pdf.
+        """
+        from rcc.support.drawing import save_picture
+        from rcc.training.audit.picture import draw
+
+        save_picture(lambda: draw(self.sentence, self.checks, self._placement), Path(path))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.sentence, *(f"  {leak['message']}" for leak in self.leaks)])
+
+
+def run_audit(
+    parts: Iterable[tuple[str, Corpus]],
+    unlabelled: Iterable[Pair] | None,
+    settings: AuditSettings,
+    seed: int,
+) -> Audit:
+    """Look for copies among all the pairs, and for shortcuts in a random sample of them."""
+    rng = np.random.default_rng(seed)
+    copies, splits, left_out = Copies(), Counter[str](), 0
+    sample, tickets = Corpus.of([], []), np.empty(0)
+    for split, whole in progress(parts, "Auditing"):
+        part = whole[
+            np.array([p.defect() is None for p in whole.pairs], bool) & (whole.weights > 0)
+        ]
+        left_out += len(whole) - len(part)
+        copies.add(split, part)
+        splits[split] += len(part)
+        # Each pair draws a ticket and the lowest stay, so memory does not grow with the corpus.
+        tickets = np.append(tickets, rng.random(len(part)))
+        kept = np.argsort(tickets)[: settings.pairs]
+        part = replace(
+            part,
+            pairs=Pairs(replace(pair, values=pair.values.copy()) for pair in part.pairs),
+        )
+        sample, tickets = Corpus.concatenate([sample, part])[kept], tickets[kept]
+    if left_out:
+        message = f"Left out {left_out:,} pairs that are unreadable, constant or of weight 0."
+        remark(message, stacklevel=2)
+    if len(sample) < FEWEST_PAIRS:
+        raise InputError(
+            f"An audit needs {FEWEST_PAIRS} usable pairs, and there are {len(sample)}."
+        )
+
+    placement = None
+    if unlabelled is not None:
+        placement = Placement.of(sample[:_PLACED_CORPUS_PAIRS], _some_usable(unlabelled, rng), seed)
+    checks = list(find_shortcuts(sample, settings.margin, seed))
+    checks += copies.records()
+    checks += [placement.record(settings.margin)] if placement else []
+    return Audit(dict(splits), len(sample), checks, placement)
+
+
+def _some_usable(pairs: Iterable[Pair], rng: np.random.Generator) -> Pairs:
+    tickets = ((rng.random(), n, pair) for n, pair in enumerate(pairs) if pair.defect() is None)
+    kept = sorted(heapq.nsmallest(_PLACED_OWN_PAIRS, tickets), key=lambda ticket: ticket[1])
+    if not kept:
+        raise InputError("None of the unlabelled pairs is usable: each is unreadable or constant.")
+    return Pairs(pair for _, _, pair in kept)
+
+
+def read_splits(paths: Sequence[str | Path], options: ReadOptions) -> Iterator[tuple[str, Corpus]]:
+    """Yield parts under their splits' names. A path is a split, or a corpus with a folder each."""
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise InputError("A path is given twice. Name each split once.")
+    for path in map(Path, paths):
+        if not is_corpus(path):
+            yield str(path), _apart(read_labelled(path, options), path)
+            continue
+        for shard in shards(path):
+            folder = shard.parent if path.is_dir() else shard
+            inside = len(paths) == 1 and folder != path
+            yield (
+                str(folder.relative_to(path) if inside else folder),
+                _apart(read_corpus(shard), folder),
+            )
+
+
+def _apart(part: Corpus, source: Path) -> Corpus:
+    """A pair with no group goes by its id, which another file may use for another pair."""
+    ungrouped = part.groups == np.array(part.pairs.ids)
+    return replace(
+        part, groups=np.where(ungrouped, np.char.add(f"{source}/", part.groups), part.groups)
+    )
+
+
+def by_split(corpus: Corpus, splits: Any) -> Iterator[tuple[str, Corpus]]:
+    names = np.full(len(corpus), "all") if splits is None else np.asarray(splits, dtype=str)
+    if names.shape != (len(corpus),):
+        raise InputError(
+            f"There are {len(corpus):,} pairs but {names.size:,} splits. Name each pair's."
+        )
+    for name in dict.fromkeys(names.tolist()):
+        yield name, corpus[names == name]
+
+
+def read_unlabelled(path: str | Path, options: ReadOptions) -> Iterator[Pair]:
+    """Yield a collection's pairs, or a table's pairs of columns under their names."""
+    selection = select_pairs(path, options)
+    for batch in selection.batches:
+        for pair in batch:
+            yield replace(pair, id=", ".join(pair.names)) if selection.from_table else pair

@@ -1,0 +1,1 @@
+"""Compares methods on labelled sets under one protocol."""

@@ -1,0 +1,184 @@
+"""The measures of real pairs. Within whatever is scored, families weigh the same."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rcc.data.corpus import BALANCED, CAUSAL, FINE, family_weights
+from rcc.data.relations import NEITHER, RELATIONS, Relation, label_signs
+from rcc.support.arrays import Flags, Floats, Ints, Texts
+from rcc.training.evaluation import metrics
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    probabilities: Floats  # (pairs, 4), in the order of RELATIONS
+    labels: Texts
+    weights: Floats
+    groups: Texts
+
+    def __getitem__(self, key: np.ndarray) -> "Outcomes":
+        return Outcomes(
+            self.probabilities[key], self.labels[key], self.weights[key], self.groups[key]
+        )
+
+    @property
+    def scores(self) -> Floats:
+        return self.probabilities[:, 0] - self.probabilities[:, 1]
+
+    @property
+    def signs(self) -> Ints:
+        return label_signs(self.labels)
+
+    @property
+    def causal(self) -> "Outcomes":
+        return self[(self.signs != 0) & (self.weights > 0)]
+
+    @property
+    def hits(self) -> Floats:
+        return metrics.direction_hits(self.scores, self.signs)
+
+    @property
+    def direction_confidence(self) -> Floats:
+        """The probability of the likelier direction, given that one variable causes the other."""
+        directions = self.probabilities[:, :2] + 1e-12
+        return np.asarray(directions.max(axis=1) / directions.sum(axis=1))
+
+    def log_loss(self) -> float:
+        """Over the four relations; the label `neither` is met by either of its two."""
+        truth = self.labels[:, None] == np.array(RELATIONS)
+        truth[self.labels == NEITHER, 2:] = True
+        chance = np.maximum((self.probabilities * truth).sum(axis=1), 1e-4)
+        return float(-np.average(np.log(chance), weights=self.weights))
+
+    def summary(self) -> dict[str, Any]:
+        """Return every figure; one that these labels or this model cannot give is None."""
+        return {
+            "pairs": len(self.labels),
+            **self.causal._direction_figures(),
+            "bidirectional_auc": metrics.bidirectional_auc(self.scores, self.signs, self.weights),
+            **self[self.labels != NEITHER]._relation_figures(),
+        }
+
+    def _direction_figures(self) -> dict[str, Any]:
+        names = ("accuracy", "accuracy_interval", "surer_half_accuracy", "audrc", "mean_confidence")
+        values: tuple[Any, ...] = (None,) * len(names)
+        if len(self.labels):
+            sureness = np.abs(self.scores)
+            values = (
+                float(np.average(self.hits, weights=self.weights)),
+                metrics.bootstrap_interval(self.hits, self.weights, self.groups),
+                metrics.decision_curve(self.hits, sureness, self.weights, np.array([0.5])).item(),
+                metrics.audrc(self.hits, sureness, self.weights),
+                float(np.average(self.direction_confidence, weights=self.weights)),
+            )
+        return {"causal_pairs": len(self.labels), **dict(zip(names, values, strict=True))}
+
+    def _relation_figures(self) -> dict[str, float | None]:
+        forward, backward, confounded, independent = self.probabilities.T
+        dependent = self.labels != Relation.INDEPENDENT
+        hidden_cause = (confounded / np.maximum(forward + backward + confounded, 1e-12))[dependent]
+        is_confounded = self.labels[dependent] == Relation.CONFOUNDED
+        figures: dict[str, float | None] = {}
+        for name, chance, truth, weights in (
+            ("dependence", independent, ~dependent, self.weights),
+            ("confounding", hidden_cause, is_confounded, self.weights[dependent]),
+        ):
+            area = metrics.auc(chance, truth, weights) if chance.any() else None
+            right = (chance > 0.5) == truth
+            figures[f"{name}_accuracy"] = (
+                None if area is None else float(np.average(right, weights=weights))
+            )
+            figures[f"{name}_auc"] = area
+        # A model is not charged for relations that it never names.
+        named = self[np.isin(self.labels, np.array(RELATIONS)[self.probabilities.any(axis=0)])]
+        figures["calibration_error"] = (
+            metrics.calibration_error(*named.top_relation(), named.weights)
+            if named.weights.any()
+            else None
+        )
+        return figures
+
+    def top_relation(self) -> tuple[Floats, Floats]:
+        """Return the probability of the likeliest relation, and whether it is the true one."""
+        likeliest = np.array(RELATIONS)[self.probabilities.argmax(axis=1)]
+        return self.probabilities.max(axis=1), (likeliest == self.labels).astype(float)
+
+
+def real_figures(
+    outcomes: Outcomes, control: Outcomes, strata: Texts, claims: Texts
+) -> dict[str, Any]:
+    """`claims` are the verdicts. A figure for which there are no pairs is left out."""
+
+    def weights(kept: Flags) -> Floats:
+        found = np.zeros(len(strata))
+        found[kept] = family_weights(outcomes.groups[kept], outcomes.labels[kept])
+        return found
+
+    def direction(*parts: Flags) -> dict[str, Any]:
+        return _direction(outcomes, control, [weights(part) for part in parts if part.any()])
+
+    everything = replace(outcomes, weights=weights(strata != ""))
+    figures = everything.summary() | direction(outcomes.signs != 0)
+    figures["balanced"] = direction(*(strata == name for name in BALANCED))
+    figures["strata"] = {name: direction(strata == name) for name in CAUSAL if name in strata}
+    compared = np.isin(strata, (*FINE, Relation.CONFOUNDED))
+    if compared.any():
+        contest = replace(outcomes, weights=weights(compared))[compared]
+        figures |= _confounding(contest) | _claims(contest, claims[compared])
+    return figures
+
+
+def _direction(outcomes: Outcomes, control: Outcomes, parts: list[Floats]) -> dict[str, Any]:
+    """Return accuracies that are means over the parts, each of which is a set of weights."""
+    if not parts:
+        return {}
+    weights = np.array(parts)
+
+    def estimate(name: str, hits: Floats) -> dict[str, Any]:
+        def mean(counts: Floats) -> float:
+            masses = weights @ counts
+            return float(np.mean((weights @ (counts * hits))[masses > 0] / masses[masses > 0]))
+
+        interval = metrics.resampled_interval(mean, outcomes.groups, weights.sum(axis=0) > 0)
+        return {name: mean(np.ones(len(hits))), f"{name}_interval": interval}
+
+    return {
+        "causal_pairs": int(weights.any(axis=0).sum()),
+        **estimate("accuracy", outcomes.hits),
+        **estimate("marginals_only", control.hits),
+        **estimate("gain", outcomes.hits - control.hits),
+    }
+
+
+def _confounding(contest: Outcomes) -> dict[str, Any]:
+    chance = contest.probabilities[:, 2] / np.maximum(1 - contest.probabilities[:, 3], 1e-12)
+    confounded = contest.labels == Relation.CONFOUNDED
+
+    def area(counts: Floats) -> float | None:
+        return metrics.auc(chance, confounded, contest.weights * counts)
+
+    if (found := area(np.ones(len(chance)))) is None:
+        return {}
+    interval = metrics.resampled_interval(area, contest.groups, contest.weights > 0)
+    return {"confounding_auc": found, "confounding_auc_interval": interval}
+
+
+def _claims(contest: Outcomes, claims: Texts) -> dict[str, Any]:
+    directed = np.isin(claims, (Relation.FORWARD, Relation.BACKWARD))
+    confounded = contest.labels == Relation.CONFOUNDED
+    figures: dict[str, Any] = {}
+    for name, values, among in (
+        ("claimed", directed, ~confounded),
+        ("claims_right", claims == contest.labels, directed),
+        ("confounded_directed", directed, confounded),
+        ("confounding_claims_right", confounded, claims == Relation.CONFOUNDED),
+    ):
+        if among.any():
+            weights = contest.weights * among
+            figures[name] = float(np.average(values, weights=weights))
+            figures[f"{name}_interval"] = metrics.bootstrap_interval(
+                values.astype(float), weights, contest.groups
+            )
+    return figures

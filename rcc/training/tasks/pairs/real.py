@@ -1,0 +1,68 @@
+"""Teaches a model of simulated pairs what real ones look like."""
+
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rcc.data.corpus import Corpus
+from rcc.data.embedded import Embedded
+from rcc.data.pairs import Pairs
+from rcc.data.shards.pairs import read_corpus
+from rcc.data.shards.store import shards
+from rcc.models.base import Familiarity
+from rcc.models.classifiers.two_worlds import RealExamples, TwoWorlds
+from rcc.models.features.base import Featurizer
+from rcc.models.features.examples import embed
+from rcc.models.learner import Learner, remember
+from rcc.simulate.measurement import vary
+
+VARIATIONS = 3
+MOST_SIMULATED = 3000
+
+
+def learn_real(model: Learner, real: Path, simulated: Embedded, seed: int) -> Learner:
+    corpus = read_corpus(real)
+    examples = real_examples(model.featurizer_, corpus, seed)
+    successor = with_examples(model, examples, simulated, seed)
+    remember(successor.classifier_, corpus.pairs)
+    return successor
+
+
+def remember_own(model: Learner, own: Path) -> None:
+    for folder in (own / split for split in ("train", "validation", "calibration")):
+        for shard in shards(folder) if folder.is_dir() else []:
+            remember(model, read_corpus(shard).pairs)
+
+
+def with_examples(model: Learner, real: RealExamples, simulated: Embedded, seed: int) -> Learner:
+    """Return a trained model's successor. `simulated` is a sample of the simulated world."""
+    sample = simulated[:MOST_SIMULATED]
+    successor = copy(model)
+    successor.classifier_ = TwoWorlds(seed).fit(model.classifier_, model.calibration_, real, sample)
+    successor.calibration_ = None
+    successor.familiarity_ = Familiarity().fit(Embedded.concatenate([sample, real.embedded]))
+    return successor
+
+
+def held_out(real: Path, models: list[Learner]) -> Corpus:
+    """Read the real pairs of the families from which none of the models learned."""
+    corpus = read_corpus(real)
+    learned = [getattr(model.classifier_, "families_", []) for model in models]
+    return corpus[~np.isin(corpus.groups, np.concatenate(learned))]
+
+
+def real_examples(
+    featurizer: Featurizer, real: Corpus, seed: int, variations: int = VARIATIONS
+) -> RealExamples:
+    rng = np.random.default_rng(seed)
+    varied = (Pairs(vary(rng, pair) for pair in real.pairs) for _ in range(variations))
+    parts = [embed(featurizer, replace(real, pairs=pairs)) for pairs in (real.pairs, *varied)]
+    names = tuple(map(str, featurizer.get_feature_names_out()))
+    return RealExamples(
+        replace(Embedded.concatenate(parts), names=names),
+        np.tile(real.groups, len(parts)),
+        np.tile(real.families, len(parts)),
+        len(real),
+    )

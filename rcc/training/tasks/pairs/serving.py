@@ -1,0 +1,112 @@
+"""Pairs as they come and go over HTTP."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from rcc.data.pairs import Pair as ReadPair
+from rcc.data.pairs import Pairs
+from rcc.errors import InputError
+from rcc.inference.pairs.columns import judge_values
+from rcc.inference.pairs.judge import blank_verdict, judge
+from rcc.inference.pairs.verdict import Verdict
+from rcc.models.learner import Learner
+from rcc.preparation.design import MOST_ADJUSTED, named_columns
+from rcc.training.tasks.base import Record, ids_of
+from rcc.training.tasks.costs import Cost, columns_cost, holding_cost, size_of, term_count
+
+_DESIGN = ("adjust", "group", "time")
+_LONGEST_REASON = 300
+
+
+class Pair(BaseModel):
+    x: list[Any]
+    y: list[Any]
+    adjust: Any = None
+    group: Any = None
+    time: Any = None
+    id: Any = None
+
+
+def answer(model: Learner, inputs: list[Record], threshold: float) -> list[Record]:
+    return [record for record, _ in answer_with_pairs(model, inputs, threshold)]
+
+
+def answer_with_pairs(
+    model: Learner, inputs: list[Record], threshold: float
+) -> list[tuple[Record, ReadPair | None]]:
+    """A pair with a design is left out: the verdict is not about its raw x and y."""
+    pairs = read_inputs(inputs)
+    is_plain = [_is_plain(item) for item in inputs]
+    plain = iter(judge(model, pairs[np.array(is_plain, bool)], threshold))
+    answers = []
+    for item, pair, simple in zip(inputs, pairs, is_plain, strict=True):
+        verdict = next(plain) if simple else _designed(model, item, pair, threshold)
+        is_judged = simple and verdict.verdict != "invalid"
+        answers.append((verdict.to_dict(), pair if is_judged else None))
+    return answers
+
+
+def read_inputs(inputs: list[Record]) -> Pairs:
+    pairs = Pairs(((item.get("x"), item.get("y")) for item in inputs), lenient=True)
+    return Pairs(replace(pair, id=id) for pair, id in zip(pairs, ids_of(inputs), strict=True))
+
+
+def cost(item: Record) -> Cost:
+    x, y = item.get("x"), item.get("y")
+    plain = Cost(0.002) + columns_cost([x, y])
+    if _is_plain(item) or not isinstance(x, list):
+        return plain
+    adjust = item.get("adjust")
+    # A row of a matrix can stand for as many columns as it has values.
+    if (values := size_of(adjust).values) > MOST_ADJUSTED * (len(x) + 1):
+        return plain + Cost(0.015 * values / (len(x) + 1), 400 * values)
+    adjusted = []
+    with suppress(InputError, TypeError):
+        adjusted = [column for _, column in named_columns(adjust, len(x))]
+    terms = sum(map(term_count, adjusted))
+    if item.get("time") is None:
+        terms += max(term_count(x), term_count(y), 20)
+    adjusted = [list(column) if isinstance(column, tuple) else column for column in adjusted]
+    design = columns_cost([*adjusted, item.get("group"), item.get("time")])
+    return plain + Cost(0.01) + design + holding_cost(len(x), terms)
+
+
+def _is_plain(item: Record) -> bool:
+    return all(item.get(key) is None for key in _DESIGN)
+
+
+def _designed(model: Learner, item: Record, pair: ReadPair, threshold: float) -> Verdict:
+    try:
+        x, y, adjust, group, time = map(item.get, ("x", "y", *_DESIGN))
+        verdict = judge_values(model, x, y, adjust, group, time, threshold).verdict
+    except InputError as error:
+        return replace(
+            blank_verdict(pair, model.info_["name"]), reason=str(error)[:_LONGEST_REASON]
+        )
+    return replace(verdict, id=pair.id)
+
+
+def reference_inputs() -> list[Record]:
+    rng = np.random.default_rng(0)
+    causes = rng.gamma(3, size=(6, 200))
+    effects = np.sin(causes * rng.uniform(0.3, 1, (6, 1))) + rng.normal(0, 0.2, causes.shape)
+    return [
+        {"x": x.tolist(), "y": y.tolist()}
+        for x, y in zip(causes.round(4), effects.round(4), strict=True)
+    ]
+
+
+def scores(answers: list[Record]) -> list[float]:
+    return [answer["score"] for answer in answers]
+
+
+def mirror(inputs: list[Record]) -> list[Record]:
+    return [{"x": item["y"], "y": item["x"]} for item in inputs]
+
+
+def reorder(inputs: list[Record]) -> list[Record]:
+    return [{"x": item["x"][::-1], "y": item["y"][::-1]} for item in inputs]

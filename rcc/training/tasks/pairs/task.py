@@ -1,0 +1,95 @@
+"""Pairs as a `Task`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rcc.data.collections.public import BENCHMARKS, data_folder, find_benchmarks
+from rcc.data.collections.reading import read_labelled, read_own_pairs
+from rcc.data.corpus import Corpus
+from rcc.data.fingerprints import content_key
+from rcc.data.pairs import Pair
+from rcc.data.shards.pairs import read_corpus, write_shard
+from rcc.data.shards.store import shards
+from rcc.errors import InputError
+from rcc.models.features.base import Featurizer
+from rcc.models.features.examples import embed, fit_featurizer
+from rcc.models.learner import Learner
+from rcc.models.store.folder import BUNDLED
+from rcc.simulate.pairs import Mother
+from rcc.training.tasks.base import Record, Task
+from rcc.training.tasks.pairs import evaluation, real, real_evaluation, serving
+
+
+def read_gate_set(path: Path, trained_on: Path) -> Corpus:
+    corpus = read_own_pairs(path)
+    paths = shards(trained_on) if trained_on.is_dir() else []
+    used = {content_key(pair) for shard in paths for pair in read_corpus(shard).pairs}
+    if shared := [pair.id for pair in corpus.pairs if content_key(pair) in used]:
+        raise InputError(
+            f"{path}: pair {shared[0]} of own_pairs is in own.path too. Keep it in only one."
+        )
+    return corpus
+
+
+def read_for_fitting(featurizer: Featurizer, paths: Sequence[Path]) -> Corpus:
+    parts: list[Corpus] = []
+    for path in paths:
+        if sum(map(len, parts)) >= featurizer.fit_pairs:
+            break
+        parts.append(read_corpus(path))
+    return Corpus.concatenate(parts)[: featurizer.fit_pairs]
+
+
+class PairsTask(Task):
+    simulator = Mother
+    metric = "accuracy"
+    input_type = serving.Pair
+    shard_size = 500
+    manifest_keys = ("pairs", "mother")
+    divisible = True
+
+    write_shard = staticmethod(write_shard)
+    read = staticmethod(read_corpus)
+    read_benchmark = staticmethod(read_labelled)
+    read_gate_set = staticmethod(read_gate_set)
+
+    read_for_fitting = staticmethod(read_for_fitting)
+    fit_featurizer = staticmethod(fit_featurizer)
+    embed = staticmethod(embed)
+
+    learn_real = staticmethod(real.learn_real)
+    remember_own = staticmethod(real.remember_own)
+    real_reports = staticmethod(real_evaluation.real_reports)
+    held_out_real = staticmethod(real.held_out)
+
+    hits = staticmethod(evaluation.hits)
+    report = staticmethod(evaluation.full_report)
+
+    cost = staticmethod(serving.cost)
+    reference_inputs = staticmethod(serving.reference_inputs)
+    scores = staticmethod(serving.scores)
+    mirror = staticmethod(serving.mirror)
+    reorder = staticmethod(serving.reorder)
+
+    def evaluate(self, model: Learner, corpus: Corpus) -> Record:
+        return self.report(model, corpus).figures
+
+    def merit(self, figures: Record) -> float:
+        return float(figures.get("bidirectional_auc") or figures["accuracy"])
+
+    def benchmarks(self) -> dict[str, Path | None]:
+        present = find_benchmarks(data_folder())[0]
+        return {name: present.get(name) for name in BENCHMARKS}
+
+    def outside_inputs(self, stage: str) -> list[Path]:
+        if stage != "evaluate":
+            return []
+        return [BUNDLED / "marginals", *filter(None, self.benchmarks().values())]
+
+    def answer(self, model: Learner, inputs: list[Record]) -> list[Record]:
+        return serving.answer(model, inputs, self.threshold)
+
+    def answer_with_pairs(
+        self, model: Learner, inputs: list[Record]
+    ) -> list[tuple[Record, Pair | None]]:
+        return serving.answer_with_pairs(model, inputs, self.threshold)

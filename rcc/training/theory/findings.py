@@ -1,0 +1,29 @@
+"""What a study hands back."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from rcc.support.arrays import Floats
+from rcc.training.evaluation.metrics import bootstrap_interval
+
+
+class Findings(NamedTuple):
+    figures: dict[str, Any]
+    picture: Figure
+    headline: str
+
+
+def accuracy(hits: Floats) -> dict[str, Any]:
+    """Return the share of independent test pairs that were right, and its 95% interval."""
+    return {"accuracy": float(hits.mean()), "accuracy_interval": interval(hits)}
+
+
+def interval(values: Floats) -> list[float]:
+    return bootstrap_interval(values, np.ones(len(values)), np.arange(len(values)).astype(str))
+
+
+def in_words(figures: dict[str, Any]) -> str:
+    low, high = figures["accuracy_interval"]
+    return f"{figures['accuracy']:.3f} ({low:.3f} to {high:.3f})"
