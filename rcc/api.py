@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rcc import catalog
 from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pairs
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.pairs.columns import judge_values
@@ -14,7 +15,6 @@ from rcc.inference.pairs.judge import judge
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.base import Model
 from rcc.models.store.folder import BUNDLED, bundled, restore
-from rcc.support.remarks import remark
 
 if TYPE_CHECKING:
     from rcc.inference.effects.answer import Effect
@@ -612,7 +612,8 @@ def _that_answered(name: str | None) -> ModelSource:
         return None
     if name.startswith("models:/") or name in catalog.UNTRAINED:
         return name
-    remark(f"{name!r} answered this traffic, but the bundled model is used. Name it with --model.")
+    detail = f"{name!r} answered this traffic, but the bundled model is used. Name it with --model."
+    remark(Code.NOTICE.of(detail=detail))
     return None
 
 

@@ -13,6 +13,7 @@ from rcc.data.collections.public import data_folder, find_benchmarks
 from rcc.data.collections.reading import read_labelled, read_pairs
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import label_signs
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.features.base import check_choice
 from rcc.models.features.classic import residual_dependence, residual_variance
@@ -20,7 +21,6 @@ from rcc.models.features.kernel_mean.fourier import standardised
 from rcc.models.features.measures.binned import aligned_counts, bin_numbers, conditional_spread
 from rcc.stats.canonical import TIE, unit_interval
 from rcc.support.arrays import Floats
-from rcc.support.remarks import remark
 
 __all__ = [
     "ANM",
@@ -468,7 +468,9 @@ def read_causal_pairs(
         ids = pairs.ids
     for pair in pairs:
         if pair.problem:
-            remark(f"Pair {pair.id} is left empty. {pair.problem}", stacklevel=2)
+            remark(
+                Code.NOTICE.of(detail=f"Pair {pair.id} is left empty. {pair.problem}"), stacklevel=2
+            )
     return _frame([standardised(pair.values) if scale else pair.values for pair in pairs], ids)
 
 

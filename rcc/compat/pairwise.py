@@ -11,11 +11,11 @@ import pandas as pd
 
 from rcc.data.pairs import Pairs
 from rcc.data.writing import write_csv
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.learner import Learner
 from rcc.support.arrays import Floats
 from rcc.support.compiled import thread_limit
-from rcc.support.remarks import remark
 
 FIT_NAMES = {"x_tr": "x", "y_tr": "y", "df": "x", "tar": "y"}
 # cdt's models take these, and no score depends on them.
@@ -138,7 +138,10 @@ class PairwiseModel:
 
     def _predict(self, pairs: Pairs, keywords: dict[str, Any]) -> list[float]:
         if unknown := sorted(keywords.keys() - {*self.settings, *_WITHOUT_EFFECT}):
-            remark(f"{type(self).__name__} ignores {', '.join(unknown)}.", stacklevel=4)
+            remark(
+                Code.NOTICE.of(detail=f"{type(self).__name__} ignores {', '.join(unknown)}."),
+                stacklevel=4,
+            )
         settings = {key: value for key, value in keywords.items() if key in self.settings}
         return [float(score) for score in self._scores(pairs, **settings)]
 

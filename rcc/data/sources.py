@@ -14,8 +14,8 @@ from typing import IO, Any, cast
 from charset_normalizer import from_bytes
 
 from rcc.data import limits
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
-from rcc.support.remarks import remark
 
 Source = str | Path
 
@@ -32,9 +32,9 @@ def source_name(path: Source) -> str:
     return "standard input" if str(path) == "-" else str(path)
 
 
-def warn(path: Source, message: str) -> None:
-    """Make a `remark` that names the file."""
-    remark(f"{source_name(path)}: {message}", stacklevel=3)
+def warn(path: Source, detail: str, code: Code = Code.ASSUMED_LAYOUT) -> None:
+    """Make a `remark` on how a file was read."""
+    remark(code.of(detail=detail), source_name(path), stacklevel=3)
 
 
 @contextmanager

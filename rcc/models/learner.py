@@ -17,6 +17,7 @@ from rcc.data.relations import (
     label_signs,
     mirror_labels,
 )
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.base import Model
 from rcc.models.classifiers.two_worlds import TwoWorlds
@@ -25,7 +26,6 @@ from rcc.models.features.sketch import sketches
 from rcc.support.arrays import Flags, Floats
 from rcc.support.estimators import ClassifierMixin, check_fitted, clone
 from rcc.support.progress import progress
-from rcc.support.remarks import remark
 
 _BATCH = 512
 _MOST_SKETCHES = 1000
@@ -262,8 +262,10 @@ def _usable(pairs: Pairs, consequence: str) -> Flags:
     if not usable.all():
         first = int(np.argmin(usable))
         remark(
-            f"{(~usable).sum()} of {len(pairs)} pairs were {consequence}. "
-            f"Pair {pairs[first].id}: {defects[first]}",
+            Code.NOTICE.of(
+                detail=f"{(~usable).sum()} of {len(pairs)} pairs were {consequence}. "
+                f"Pair {pairs[first].id}: {defects[first]}"
+            ),
             stacklevel=3,
         )
     return usable

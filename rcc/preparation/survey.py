@@ -11,11 +11,11 @@ from rcc.data.columns import Column
 from rcc.data.pairs import Pair
 from rcc.data.tables.screening import IDENTIFIERS
 from rcc.data.tables.table import Table
+from rcc.diagnostics import collected
 from rcc.preparation.derived import Derived, find_derived, merged_indicators
 from rcc.preparation.third_columns import ThirdColumns
 from rcc.preparation.worth import Worth, is_sorted_by_a_measure, neighbour_worth
 from rcc.support.arrays import Ints
-from rcc.support.remarks import quietly
 
 _MOST_ROWS = 5000
 _MOST_COLUMNS = 400
@@ -68,7 +68,7 @@ class Survey:
         names = [
             name for place, name in enumerate(names) if place < _MOST_COLUMNS - 2 or name in first
         ]
-        with quietly():
+        with collected():
             (sample,) = table.split(names, [_sample(table.rows)])
             usable, skipped = sample.usable_columns()
             return cls(usable, identifiers_of(sample, skipped))

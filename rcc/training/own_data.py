@@ -14,13 +14,13 @@ from rcc.data.pairs import Pairs
 from rcc.data.relations import Relation
 from rcc.data.series import Series, beside_reversal, cut
 from rcc.data.shards.pairs import pair_digests
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.arrow.model import ArrowModel
 from rcc.models.learner import Learner, remember
 from rcc.simulate.pairs import Mother
 from rcc.simulate.processes import surrogate
 from rcc.simulate.series import SeriesSimulator
-from rcc.support.remarks import remark
 from rcc.training.tasks.arrow.evaluation import evaluate
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes, report
 
@@ -95,7 +95,7 @@ def recordings(series: Iterable[Series], weight: float = 1) -> Corpus:
     pairs, groups = [], []
     for one in series:
         if defect := one.defect():
-            remark(f"{one.id} is left out. {defect}", stacklevel=2)
+            remark(Code.NOTICE.of(detail=f"{one.id} is left out. {defect}"), stacklevel=2)
         for number, window in enumerate(one.windows(), 1):
             pairs.append(beside_reversal(window, f"{one.id}#{number}"))
             groups.append(one.id)

@@ -5,9 +5,9 @@ import matplotlib
 import pytest
 from matplotlib.figure import Figure
 
+from rcc.diagnostics import Code, collected, remark
 from rcc.errors import InputWarning
 from rcc.support.drawing import render
-from rcc.support.remarks import quietly, remark
 
 NAME = r"$\unknown$ 体重"
 
@@ -44,8 +44,8 @@ def test_what_the_caller_sets_during_a_drawing_stays_set():
 
 def test_quiet_in_one_thread_does_not_silence_another():
     with pytest.warns(InputWarning) as seen, ThreadPoolExecutor(1) as pool:
-        with quietly():
-            remark("dropped")
+        with collected():
+            remark(Code.NOTICE.of(detail="dropped"))
             pool.submit(remark, "other thread").result()
-        remark("afterwards")
+        remark(Code.NOTICE.of(detail="afterwards"))
     assert [str(warning.message) for warning in seen] == ["other thread", "afterwards"]

@@ -21,9 +21,9 @@ from rcc.data.cells.spelling import (
     tidy,
 )
 from rcc.data.columns import Column, Kind
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats, Ints
-from rcc.support.remarks import remark
 
 _DASH_ADVICE = "could be an accounting zero or a missing value. Write 0, or add --na - for missing."
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
@@ -128,11 +128,7 @@ def _level_codes(levels: pa.Array, name: str, *, exact: bool) -> Floats:
     if len(pc.unique(keys)) < len(pc.unique(levels)):
         spellings = pd.Series(levels.to_pylist()).groupby(codes).unique()
         first, second, *_ = next(alike for alike in spellings if len(alike) > 1)
-        remark(
-            f"Column {name!r}: spellings such as {first!r} and {second!r} count as one "
-            "category. To keep them apart, name the column with --categorical.",
-            stacklevel=2,
-        )
+        remark(Code.MERGED_SPELLINGS.of(name, first=first, second=second), stacklevel=2)
     return codes
 
 

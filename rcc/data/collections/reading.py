@@ -25,8 +25,8 @@ from rcc.data.shards.pairs import check_corpus, is_corpus, read_corpus
 from rcc.data.sources import Source, decode, naming, read_head, warn
 from rcc.data.tables import binary
 from rcc.data.tables.table import Table, read_table
+from rcc.diagnostics import collected
 from rcc.errors import InputError
-from rcc.support.remarks import quietly
 
 _FOLDER_READERS = {
     "pairmeta.txt": folders.read_tuebingen,
@@ -52,7 +52,7 @@ def is_collection(path: Source, options: ReadOptions | None = None, **given: Any
                 return True
             if not re.search(r"pair[ _.-]?id", text, re.IGNORECASE):
                 return False
-    with quietly():
+    with collected():
         return long_table_columns(read_table(path, options).names) is not None
 
 

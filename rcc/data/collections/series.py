@@ -13,9 +13,9 @@ from rcc.data.options import ReadOptions
 from rcc.data.series import Series
 from rcc.data.sources import source_name
 from rcc.data.tables.table import Table, read_table
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats
-from rcc.support.remarks import quietly
 
 _TIME_NAMES = {"date", "datetime", "time", "timestamp", "year", "t"}
 _DAY = 86_400
@@ -129,7 +129,7 @@ def is_series_folder(path: str | Path) -> bool:
     """Whether most files under a folder hold one variable each, where a pair would hold two."""
     files = series_files(Path(path)) if Path(path).is_dir() else []
     sample = files[:: 1 + len(files) // _FILES_LOOKED_AT]
-    with quietly():
+    with collected():
         usable = sum(SeriesReader().read(file).defect() is None for file in sample)
     return usable > len(sample) / 2
 

@@ -24,6 +24,7 @@ from rcc.data.sources import Source, naming, read_bytes, source_name, warn
 from rcc.data.tables import binary, screening
 from rcc.data.tables.delimited import split_text
 from rcc.data.tables.header import SAMPLE_ROWS, name_rows
+from rcc.diagnostics import Diagnostic, collected, remark
 from rcc.errors import InputError
 from rcc.support.arrays import Ints
 
@@ -70,6 +71,9 @@ class Table:
         self._positions = {name: position for position, name in enumerate(self.names)}
         self._categorical = [self.names[self._position(name)] for name in categorical]
         self._parsed: dict[int, Column] = {}
+        # What was remarked while the file was read, and while each column was parsed.
+        self.diagnostics: list[Diagnostic] = []
+        self.is_counted = False
 
     @classmethod
     def from_frame(
@@ -168,14 +172,40 @@ class Table:
 
         return [part(rows) for rows in groups]
 
+    def counted(self, counts: str) -> "Table":
+        """Return a table with one row a case, in which the column `counts` is no more."""
+        column = self.column(counts)
+        values = column.values
+        faulty = ~((values >= 0) & (values == np.round(values)) & np.isfinite(values))
+        if column.kind == Kind.CATEGORICAL or faulty.any():
+            row = int(faulty.argmax())
+            raise InputError(
+                f"{self.source}: Column {column.name!r}, row {row + 1:,}: "
+                f"{self.texts(counts)[row].as_py()[:40]!r} is no count. --counts takes a column "
+                "with a whole number of at least 0 in every row."
+            )
+        names = [name for name in self.names if name != column.name]
+        with naming(self.source):
+            limits.check_shape(int(min(values.sum(), 1e18)), len(names))
+        (table,) = self.split(names, [np.repeat(np.arange(self.rows), values.astype(np.int64))])
+        table.diagnostics, table.is_counted = list(self.diagnostics), True
+        return table
+
     def _parse(self, position: int) -> Column:
         if position not in self._parsed:
             name, cells = self.names[position], self._cells(position)
             parse_text = partial(parse_cells, place="line", numbers=self.lines)
             parse = parse_series if isinstance(cells, pd.Series) else parse_text
             categorical = name in self._categorical
-            self._parsed[position] = parse(cells, name, self._spelling, categorical=categorical)
+            with collected() as found:
+                self._parsed[position] = parse(cells, name, self._spelling, categorical=categorical)
+            self._record(found)
         return self._parsed[position]
+
+    def _record(self, found: list[Diagnostic]) -> None:
+        self.diagnostics += found
+        for one in found:
+            remark(one, self.source, stacklevel=3)
 
     def _position(self, name: str) -> int:
         name = str(name)
@@ -237,6 +267,13 @@ def read_table(path: Source, options: ReadOptions | None = None, **given: Any) -
            [11.9, 54. ]])
     """
     options = replace(options or ReadOptions(), **given)
+    with collected() as found:
+        table = _read(path, options)
+    table._record(found)
+    return table
+
+
+def _read(path: Source, options: ReadOptions) -> Table:
     source = source_name(path)
     with naming(path):
         data = read_bytes(path)
@@ -252,8 +289,8 @@ def read_table(path: Source, options: ReadOptions | None = None, **given: Any) -
             first = named.body[:SAMPLE_ROWS]
             sample = first.cells[first.starts[0] : first.starts[-1] + first.lengths[-1]]
             spelling = options.spelling(evident_decimal(tidy(sample)), separator)
-    for remark in named.remarks:
-        warn(path, remark)
+    for detail in named.remarks:
+        warn(path, detail)
     body = named.body
     return Table(named.names, body.column, body.lines, source, spelling, options.categorical)
 

@@ -11,6 +11,7 @@ import numpy as np
 from rcc.data.columns import Column
 from rcc.data.pairs import Pair
 from rcc.data.tables.table import Table, table_of
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.effects.adjustment import Adjustment, Paths
@@ -26,7 +27,6 @@ from rcc.preparation.design import Design
 from rcc.preparation.holding import holder_for
 from rcc.preparation.survey import Survey, identifiers_of
 from rcc.stats.dependence import link_p_value
-from rcc.support.remarks import quietly
 
 MOST_COLUMNS = 40
 MOST_TABLE_COLUMNS = 400
@@ -80,7 +80,7 @@ class Study:
         for name in focus:
             if name in self.left_out:
                 raise InputError(f"{name!r} cannot be used: {self.left_out[name]}.")
-        with quietly():
+        with collected():
             self.known = constraints(knowledge, None, self.graph.nodes, list(self.graph.skipped))
         self.warnings = [text for text in self.graph.warnings if not _NOT_REPEATED.search(text)]
         self.paths = Paths(self.graph, self.known)

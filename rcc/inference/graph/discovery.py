@@ -1,6 +1,7 @@
 """Find the causal graph of a table."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from rcc.data.columns import Column
 from rcc.data.sources import warn
 from rcc.data.tables.table import Table, read_table
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.inference.graph.knowledge import Knowledge, edge_matrix, position
 from rcc.inference.graph.pooling import batch_count
@@ -22,7 +24,6 @@ from rcc.models.graph.search import Constraints
 from rcc.preparation.design import Design
 from rcc.support.arrays import Floats
 from rcc.support.progress import progress
-from rcc.support.remarks import quietly
 
 MOST_RESAMPLES = 1000
 MOST_SKELETON_EDGES = 2000
@@ -52,7 +53,7 @@ def find_graph(
 ) -> Structure:
     """Carry out `rcc.discover`, which describes the arguments. `quiet` drops its warnings."""
     _check_options(threshold, bootstrap, random_state)
-    with quietly(quiet):
+    with collected() if quiet else nullcontext():
         table = as_table(frame, categorical)
         if target is not None:
             target = table.names[position(target, table.names, "The target")]
@@ -81,7 +82,7 @@ def find_graph(
         shown = np.where(standing.oriented, probabilities, probabilities + probabilities.T)
         if design.time is None and (count := batch_count(used)) > 1:
             warnings.append(_POOLED.format(count))
-    with quietly(quiet):
+    with collected() if quiet else nullcontext():
         for text in warnings:
             warn(table.source, text)
     found = [

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from rcc.data.sources import decode, naming, read_bytes, warn
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.graph.search import Constraints
 from rcc.preparation.design import EVERY_OTHER
 from rcc.support.arrays import Flags
 from rcc.support.dags import reachable
-from rcc.support.remarks import remark
 
 _WORD = re.compile(r"""(?:"([^"]+)"|“([^”]+)”|'([^']+)'),?(?!\S)|(//.*)|(\S+)""")
 _TIER = re.compile(r"(\d{1,8})(\*?-?|-\*)")
@@ -285,7 +285,8 @@ def _report_absent(absent: Sequence[str], names: Sequence[str]) -> None:
         near = difflib.get_close_matches(name, names, n=1)
         listed.append(f"{name[:80]!r} (did you mean {near[0]!r}?)" if near else repr(name[:80]))
     more = f" and {len(absent) - _MOST_LISTED:,} more" if len(absent) > _MOST_LISTED else ""
-    remark(f"The knowledge names what is no column, which is ignored: {', '.join(listed)}{more}.")
+    detail = f"Ignored, as the knowledge names what is no column: {', '.join(listed)}{more}."
+    remark(Code.NOTICE.of(detail=detail))
 
 
 def _check_edge(edge: object, what: str) -> None:

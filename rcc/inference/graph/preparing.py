@@ -1,6 +1,7 @@
 """From a user's table to the columns and rows in which a graph is looked for."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,13 +10,13 @@ import numpy as np
 from rcc.data.columns import Column
 from rcc.data.tables.screening import is_unvarying
 from rcc.data.tables.table import Table
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.preparation.design import Design
 from rcc.preparation.holding import holder_for
 from rcc.preparation.missing_codes import missing_code_warning
 from rcc.preparation.survey import Survey, identifiers_of
 from rcc.preparation.worth import distinct_rows
-from rcc.support.remarks import quietly
 
 FEWEST_ROWS = 20
 _FEW_ROWS = 100
@@ -85,7 +86,7 @@ def _candidates(
 ) -> tuple[list[Column], list[Column], dict[str, str]]:
     """Return the columns that may be nodes, those that may name groups, and why any is skipped."""
     named = {column.name: column for column in map(table.column, chosen or ())}
-    with quietly(chosen is not None):
+    with collected() if chosen is not None else nullcontext():
         usable, skipped = table.usable_columns()
     skipped = {name: why for name, why in skipped.items() if name not in (*design.names, *named)}
     candidates = usable if chosen is None else named.values()

@@ -8,9 +8,9 @@ import numpy as np
 from rcc.data.pairs import Pairs
 from rcc.data.relations import RELATIONS
 from rcc.data.series import Series, as_series, beside_reversal
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.learner import Assessment, Learner
-from rcc.support.remarks import remark
 
 
 class ArrowModel(Learner):
@@ -50,8 +50,10 @@ def _windows(series: list[Series], consequence: str) -> tuple[Pairs, np.ndarray]
     windows = [one.windows() for one in series]
     if unusable := [one for one, found in zip(series, windows, strict=True) if not found]:
         remark(
-            f"{len(unusable)} of {len(series)} series were {consequence}. "
-            f"Series {unusable[0].id}: {unusable[0].defect()}",
+            Code.NOTICE.of(
+                detail=f"{len(unusable)} of {len(series)} series were {consequence}. "
+                f"Series {unusable[0].id}: {unusable[0].defect()}"
+            ),
             stacklevel=3,
         )
     pairs = Pairs(

@@ -15,9 +15,9 @@ from rcc.data.options import ReadOptions
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.shards.pairs import is_corpus, read_corpus
 from rcc.data.shards.store import shards
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.support.progress import progress
-from rcc.support.remarks import remark
 from rcc.training.audit.copies import Copies
 from rcc.training.audit.settings import AuditSettings
 from rcc.training.audit.shortcuts import FEWEST_PAIRS, Placement, find_shortcuts
@@ -130,7 +130,7 @@ def run_audit(
         sample, tickets = Corpus.concatenate([sample, part])[kept], tickets[kept]
     if left_out:
         message = f"Left out {left_out:,} pairs that are unreadable, constant or of weight 0."
-        remark(message, stacklevel=2)
+        remark(Code.NOTICE.of(detail=message), stacklevel=2)
     if len(sample) < FEWEST_PAIRS:
         raise InputError(
             f"An audit needs {FEWEST_PAIRS} usable pairs, and there are {len(sample)}."

@@ -18,6 +18,7 @@ import joblib
 import numpy as np
 
 from rcc.data.pairs import Pair, Pairs
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.models.learner import Learner
 from rcc.support.arrays import Flags, Floats
@@ -25,7 +26,6 @@ from rcc.support.compiled import thread_limit
 from rcc.support.files import hash_path, hash_value, read_json, write_json
 from rcc.support.jobs import run_jobs
 from rcc.support.plugin_code import plugin_parts, sources
-from rcc.support.remarks import quietly
 
 FORMAT_VERSION = 1
 # Below this many seconds of work, starting worker processes costs more than it saves.
@@ -92,7 +92,7 @@ class ModelMethod(Method):
 
     def answer(self, pairs: Pairs) -> Answers:
         usable = np.array([pair.defect() is None for pair in pairs])
-        with quietly(), thread_limit(1):
+        with collected(), thread_limit(1):
             # A process's first call loads the kernels, which is no cost of a pair.
             self.model.causation_score(pairs[usable][:1])
             start = cpu_seconds()

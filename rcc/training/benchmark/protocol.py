@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from rcc import catalog
 from rcc.data.corpus import Corpus
 from rcc.data.options import ReadOptions
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.classifiers.two_worlds import TwoWorlds
 from rcc.models.features.examples import embed
@@ -20,7 +21,6 @@ from rcc.models.learner import Learner, simulated_half
 from rcc.models.store.folder import bundled
 from rcc.simulate.pairs import Mother
 from rcc.support.progress import progress
-from rcc.support.remarks import remark
 from rcc.training.benchmark.methods import (
     Answers,
     FunctionMethod,
@@ -188,13 +188,20 @@ def run_benchmark(
         first, control = entries[methods[0], shown], _control(shown, runner)
         results += [figures(entries[method, shown], first, control) for method in methods]
         if (count := len(set(shown.families[shown.causal]))) < _FEWEST_FAMILIES:
-            remark(f"{shown.name} has only {count} families: its intervals are too narrow.")
+            remark(
+                Code.NOTICE.of(
+                    detail=f"{shown.name} has only {count} families: its intervals are too narrow."
+                )
+            )
     for method in methods:
         if not isinstance(method, ModelMethod):
             warn_if_reversed([r for r in results if r["method"] == method.name])
     for result in results:
         for warning in result["warnings"]:
-            remark(f"{result['method']} on {result['set']}: {warning}", stacklevel=3)
+            remark(
+                Code.NOTICE.of(detail=f"{result['method']} on {result['set']}: {warning}"),
+                stacklevel=3,
+            )
     ordered = [entries[method, shown] for shown in sets for method in methods]
     benchmark = Benchmark(results, ordered, runner.reused)
     if out is not None:

@@ -19,6 +19,7 @@ from rcc.data.relations import mirror_labels
 from rcc.data.shards.pairs import read_corpus
 from rcc.data.tables.screening import is_identifier, is_unvarying
 from rcc.data.tables.table import read_table
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.inference.graph.edges import tidied
 from rcc.models.classifiers.two_worlds import RealExamples
@@ -28,7 +29,6 @@ from rcc.models.graph.model import GraphModel, Links, RealStage
 from rcc.simulate.pairs import Mother
 from rcc.support.arrays import Ints, Texts
 from rcc.support.progress import progress
-from rcc.support.remarks import quietly
 from rcc.training.tasks.pairs.real import MOST_SIMULATED, real_examples
 
 # Unlabelled columns fill a table up to this width, which bounds the cost of training.
@@ -52,7 +52,7 @@ def labelled_tables(labels: Sequence[Label]) -> Iterator[LabelledTable]:
     for label in labels:
         by_table[label.table].append(label)
     for group in by_table.values():
-        with quietly(True):
+        with collected():
             columns = _columns(group)
         at = [column.name for column in columns].index
         pairs = np.array([[at(name) for name in label.columns] for label in group])

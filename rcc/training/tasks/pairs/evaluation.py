@@ -9,11 +9,11 @@ import numpy as np
 from rcc.data.corpus import Corpus, inseparable
 from rcc.data.relations import RELATIONS
 from rcc.data.shards.store import validate
+from rcc.diagnostics import collected
 from rcc.models.features.classic import igci, reci
 from rcc.models.learner import Learner
 from rcc.models.store.folder import bundled
 from rcc.support.arrays import Floats
-from rcc.support.remarks import quietly
 from rcc.training.evaluation.outcomes import Outcomes
 from rcc.training.evaluation.overlap import trained_on
 from rcc.training.evaluation.results import Hits, Report
@@ -30,7 +30,7 @@ def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
 def baseline_outcomes(corpus: Corpus) -> dict[str, Outcomes]:
     """Return RECI's and IGCI's answers, which are not calibrated, and the control's."""
     baselines = {}
-    with quietly():
+    with collected():
         baselines["marginals_only"] = predict_outcomes(bundled("marginals"), corpus)
     for name, score in (("reci", reci), ("igci", igci)):
         lean = np.array([0 if p.defect() else score(p[0], p[1]) for p in corpus.pairs], dtype=float)
