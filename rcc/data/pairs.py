@@ -6,7 +6,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from rcc.data.cells.array_likes import as_column, as_pandas
+from rcc.data.cells.array_likes import aligned, as_column, as_pandas
 from rcc.data.columns import Column, Kind
 from rcc.errors import InputError
 from rcc.support.arrays import Floats, Ints
@@ -207,7 +207,7 @@ def as_pairs(items: Any) -> Pairs:
 
 def _read_item(item: Any, id: str, lenient: bool) -> Pair:
     try:
-        variables = _variables(as_pandas(item))
+        variables = aligned(*_variables(as_pandas(item)))
         columns = [as_column(v, name) for v, name in zip(variables, _DEFAULT_NAMES, strict=False)]
         return Pair.from_columns(columns, id)
     except InputError as error:

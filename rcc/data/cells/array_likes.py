@@ -1,6 +1,6 @@
 """Encodes any array-like as a column."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,47 @@ from rcc.errors import InputError
 def as_pandas(data: Any) -> Any:
     """Convert a frame or series of polars or Arrow. Anything else stays as it is."""
     return data.to_pandas() if hasattr(type(data), "to_pandas") else data
+
+
+def aligned(*values: Any) -> list[Any]:
+    """Put pandas objects, also within dicts and lists, in the row order of the first of them.
+
+    Rows are matched by their index. Objects that share no label can only be matched by position,
+    as arrays are, and those of another length are left for the caller to refuse.
+    """
+    first = None
+
+    def align(item: Any) -> Any:
+        nonlocal first
+        if hasattr(item, "iloc"):
+            first = item if first is None else first
+            return _in_order_of(first.index, item)
+        if isinstance(item, Mapping):
+            return {name: align(column) for name, column in item.items()}
+        if isinstance(item, list | tuple) and item and hasattr(item[0], "__len__"):
+            return [align(column) for column in item]
+        return item
+
+    return [align(item) for item in values]
+
+
+def _in_order_of(index: Any, item: Any) -> Any:
+    own = item.index
+    if own.nlevels > 1 and None not in own.names and set(own.names) == set(index.names):
+        own = own.reorder_levels(index.names)
+    if len(own) != len(index) or own.equals(index):
+        return item
+    own, index = own.to_flat_index(), index.to_flat_index()
+    shared = own.isin(index)
+    if not shared.any():
+        return item
+    if shared.all() and own.is_unique:
+        return item.iloc[own.get_indexer(index)]
+    fault = "repeat labels, in different orders" if shared.all() else "share only some labels"
+    raise InputError(
+        f"The columns' indexes {fault}, so it is unclear which rows belong together. Join them in "
+        "one DataFrame to match rows by label, or pass .to_numpy() to match them by position."
+    )
 
 
 def as_column(values: Any, name: str, *, categorical: bool = False) -> Column:
