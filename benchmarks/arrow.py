@@ -11,12 +11,12 @@ from scipy.stats import binomtest
 from rcc.data.collections.series import SeriesReader
 from rcc.data.series import Series
 from rcc.inference.time.arrow import judge
-from rcc.models.arrow.model import ArrowModel
+from rcc.models.arrow import ArrowModel
 from rcc.models.store.folder import bundled
 from rcc.simulate.series import SeriesSimulator
 from rcc.support.arrays import Flags, Floats
 from rcc.training.own_data import recordings, train_on_series
-from rcc.training.tasks.arrow.evaluation import evaluate
+from rcc.training.tasks.arrow import evaluate
 
 TRAINING_SEGMENTS = 60
 # No model was trained or chosen on this seed.

@@ -17,8 +17,8 @@ from rcc.ops.drift.measure import ALPHA
 from rcc.ops.drift.reference import Reference, distinct
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother, simulator_of
+from rcc.stats.intervals import wilson_interval
 from rcc.support.arrays import Floats
-from rcc.training.evaluation.metrics import wilson_interval
 
 BATCH, REPLACED = 200, 50
 

@@ -32,8 +32,8 @@ from rcc.models.graph.search import Constraints
 from rcc.models.store.folder import bundled, restore
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import SHAPE_FOLD, Flaws, GraphSimulator
+from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags, Floats
-from rcc.training.evaluation.metrics import bootstrap_interval
 from rcc.training.tasks.graph.evaluation import arrow_figures
 from rcc.training.tasks.graph.real import (
     LabelledTable,

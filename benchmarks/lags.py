@@ -20,7 +20,7 @@ from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.time.lagged_pair import judge_timed, timed_table
 from rcc.simulate.lags import UNSEEN, LagSimulator, driven, remembered, shocks
 from rcc.support.arrays import Floats
-from rcc.training.tasks.lag.evaluation import DIRECTIONS, claim, judged
+from rcc.training.tasks.lag import DIRECTIONS, claim, judged
 
 RECORDINGS, SEEDS, TABLES = 1000, 100, 40
 WIDE = LagSimulator(rows=(100, 2000), strength=(0.3, 2))

@@ -17,7 +17,7 @@ from rcc.models.learner import simulated_half
 from rcc.preparation.design import Design
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother
-from rcc.training.evaluation.metrics import wilson_interval
+from rcc.stats.intervals import wilson_interval
 
 SEEDS = 100
 _DIRECTIONS = ("forward", "backward")

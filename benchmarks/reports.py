@@ -18,9 +18,9 @@ import rcc
 from benchmarks.graphs import simulator
 from rcc.cli.output import print_table
 from rcc.simulate.causes import noise
+from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags, Floats
 from rcc.support.dags import reachable
-from rcc.training.evaluation.metrics import bootstrap_interval
 
 WIDTH = 10
 NAMES = [f"v{j}" for j in range(WIDTH)]

@@ -11,7 +11,6 @@ from rcc.models.base import Model
 from rcc.models.classifiers.base import Classifier
 from rcc.models.features.base import Featurizer, PerPairFeaturizer
 from rcc.simulate.mechanisms import MECHANISMS, Mechanism
-from rcc.support.estimators import BaseEstimator
 from rcc.support.settings import Settings
 from rcc.training.evaluation.results import Hits
 from rcc.training.tasks.base import Task
@@ -34,7 +33,7 @@ __all__ = [
     "task",
 ]
 
-Part = TypeVar("Part", bound=type[BaseEstimator])
+Part = TypeVar("Part", bound=type)
 Definition = TypeVar("Definition", bound=type[Task])
 
 

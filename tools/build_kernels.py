@@ -19,7 +19,7 @@ from rcc.support.compiled import Kernel
 MODULES = (
     "rcc.models.features.hybrid",
     "rcc.models.features.kernel_mean.fourier_kernels",
-    "rcc.stats.canonical",
+    "rcc.models.features.canonical",
     "rcc.models.features.measures.marginal",
     "rcc.stats.ranks",
     "rcc.stats.normal",
@@ -101,7 +101,8 @@ def _build_all() -> None:
         codes = [builder.wait() for builder in builders]
     if any(codes):
         sys.exit("The kernels could not be built.")
-    (prebuilt.FOLDER / prebuilt.MANIFEST).write_text(json.dumps({"sources": sources}, indent=2))
+    manifest = {"libraries": prebuilt.libraries(), "sources": sources}
+    (prebuilt.FOLDER / prebuilt.MANIFEST).write_text(json.dumps(manifest, indent=2))
 
 
 def _entries() -> list[Kernel]:
@@ -159,13 +160,14 @@ def _caller(name: str, inner: str, declared: list[prebuilt.Parameter]) -> str:
     pointer, scalars = ir.PointerType(), {"i8": word, "f8": ir.DoubleType()}
     module = ir.Module()
     given = [pointer if axes else scalars[element] for element, axes in declared]
-    function = ir.Function(module, ir.FunctionType(status, given), name)
+    function = ir.Function(module, ir.FunctionType(pointer, given), name)
     code = ir.IRBuilder(function.append_basic_block())
 
     def field(address: Any, index: int, kind: Any) -> Any:
         return code.load(code.gep(address, [word(index)], source_etype=word), typ=kind)
 
-    arguments = [code.alloca(word), code.alloca(word)]  # For the result and an exception.
+    result, exception = code.alloca(word), code.alloca(word)
+    arguments = [result, exception]
     for value, (element, axes) in zip(function.args, declared, strict=True):
         if not axes:
             arguments.append(value)
@@ -180,10 +182,10 @@ def _caller(name: str, inner: str, declared: list[prebuilt.Parameter]) -> str:
         data, null = field(value, _DATA, pointer), pointer(None)
         arguments += [null, null, size, word(int(element[1:])), data, *shape, *strides]
     callee = ir.Function(module, ir.FunctionType(status, [a.type for a in arguments]), inner)
-    # Numba returns 0, or -2 for None; any other code is an exception.
+    # Numba returns 0, or -2 for None; any other code is an exception, whose record we return.
     returned = code.call(callee, arguments)
     failed = code.and_(*(code.icmp_signed("!=", returned, status(fine)) for fine in (0, -2)))
-    code.ret(code.zext(failed, status))
+    code.ret(code.select(failed, field(exception, 0, pointer), pointer(None)))
     return str(module)
 
 

@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> None:
 def _evaluate_pairs(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.data.collections.reading import read_labelled
-    from rcc.training.evaluation.overlap import overlap_warning, trained_on
+    from rcc.models.learner import overlap_warning, trained_on
     from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes, report
 
     corpus = read_labelled(options.path, flags.read_options(options))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from rcc.cli import flags
 from rcc.cli.output import print_json, print_table, printable
 from rcc.errors import InputError
-from rcc.support.environment import promise_only_answers
 
 if TYPE_CHECKING:
     from rcc.inference.pairs.verdict import Verdict
@@ -33,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.model is None and options.scheduler is None:
-        promise_only_answers()
     from rcc.data.writing import write_csv, write_submission
 
     verdicts, from_table = _judge(options)

@@ -18,8 +18,8 @@ from rcc.errors import InputError
 from rcc.models.features.base import check_choice
 from rcc.models.features.classic import residual_dependence, residual_variance
 from rcc.models.features.kernel_mean.fourier import standardised
-from rcc.models.features.measures.binned import aligned_counts, bin_numbers, conditional_spread
-from rcc.stats.canonical import TIE, unit_interval
+from rcc.models.features.measures.contingency import aligned_counts, bin_numbers, conditional_spread
+from rcc.stats.scaling import TIE, unit_interval
 from rcc.support.arrays import Floats
 
 __all__ = [

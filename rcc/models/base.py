@@ -11,7 +11,7 @@ from rcc.data.relations import RELATIONS, mirror_labels
 from rcc.models.classifiers.calibration import Calibration
 from rcc.support import ranges
 from rcc.support.arrays import Flags, Floats, Matrix
-from rcc.support.estimators import BaseEstimator, clone
+from rcc.support.estimators import Estimator, clone
 
 _SAMPLE = 10_000
 _TAIL = 0.002
@@ -19,7 +19,7 @@ _FALSE_ALARMS = 0.002
 _SMALLEST_LIMIT = 0.1
 
 
-class Familiarity(BaseEstimator):
+class Familiarity(Estimator):
     """Flags a pair if more of its features are extreme than for nearly any training pair."""
 
     def fit(self, training: Embedded) -> Self:
@@ -39,7 +39,7 @@ class Familiarity(BaseEstimator):
         return np.asarray((counts[0] + counts[1]) / (2 * len(low)))
 
 
-class Model(BaseEstimator, metaclass=ABCMeta):
+class Model(Estimator, metaclass=ABCMeta):
     """The base of every task's model: a featurizer and a classifier, trained on embedded examples.
 
     A subclass names its `task`, and adds the methods through which that task's users ask it.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rcc.data.corpus import Corpus
-from rcc.data.fingerprints import fingerprints
+from rcc.data.fingerprints import fingerprints, recognised
 from rcc.data.pairs import Pair, Pairs, as_pairs
 from rcc.data.relations import (
     MIRRORED_COLUMNS,
@@ -24,7 +24,7 @@ from rcc.models.classifiers.two_worlds import TwoWorlds
 from rcc.models.features.examples import embed
 from rcc.models.features.sketch import sketches
 from rcc.support.arrays import Flags, Floats
-from rcc.support.estimators import ClassifierMixin, check_fitted, clone
+from rcc.support.estimators import ClassifierEstimator, check_fitted, clone
 from rcc.support.progress import progress
 
 _BATCH = 512
@@ -48,7 +48,7 @@ class Evidence(NamedTuple):
     by_shapes: Flags
 
 
-class Learner(ClassifierMixin, Model):
+class Learner(ClassifierEstimator, Model):
     """A scikit-learn classifier over pairs. `make_learner` builds one, and `load` a trained one.
 
     It joins a featurizer to a classifier. Swapping a pair's columns mirrors its answer exactly.
@@ -269,3 +269,42 @@ def _usable(pairs: Pairs, consequence: str) -> Flags:
             stacklevel=3,
         )
     return usable
+
+
+def trained_on(model: Any, pairs: Any) -> Flags:
+    """Say which pairs took part in a model's training or calibration.
+
+    A pair is recognised with its columns swapped, in other units, and in another order of rows.
+
+    Parameters
+    ----------
+    model : a fitted learner. Anything without fingerprints, such as a classic score, has seen none.
+    pairs : `Pairs`, or a sequence of `(x, y)`, each of shape (rows,).
+
+    Returns
+    -------
+    A boolean array of shape (pairs,).
+
+    Examples
+    --------
+    >>> import rcc
+    >>> trained_on(rcc.load("reci"), [([1, 2, 3], [1, 4, 9])]).tolist()
+    [False]
+    """
+    pairs = as_pairs(pairs)
+    flags = np.zeros(len(pairs), bool)
+    # Those of the real corpus lie with the classifier, so that a simulated half is without them.
+    for part in (model, getattr(model, "classifier_", None)):
+        if (known := getattr(part, "fingerprints_", None)) is not None:
+            flags |= recognised(known, pairs)
+    return flags
+
+
+def overlap_warning(name: str, flags: Flags) -> str:
+    """Return a sentence on the flags of `trained_on`, or an empty text if none is set."""
+    if not (count := int(np.count_nonzero(flags))):
+        return ""
+    return (
+        f"{name} was trained on {count:,} of these {len(flags):,} pairs, "
+        "so its score on them is not a test."
+    )

@@ -11,8 +11,8 @@ from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
 from rcc.errors import InputError
 from rcc.preparation.design import Design
-from rcc.stats.canonical import unit_variance
 from rcc.stats.dependence import unit_ranks
+from rcc.stats.scaling import unit_variance
 from rcc.support.arrays import Floats
 
 _MOST_CATEGORIES = 100

@@ -53,12 +53,6 @@ def random_warp(rng: Generator, values: Floats, length_scale: float, strength: f
     return np.interp(values, grid, np.cumsum(slopes))
 
 
-def uniform_ranks(values: Floats) -> Floats:
-    """Return mid-ranks in (0, 1)."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(((np.cumsum(counts) - counts / 2) / len(values))[codes])
-
-
 def autoregress(shocks: Floats, memory: float) -> Floats:
     lags = np.arange(min(len(shocks), int(5 / (1 - memory)) + 1))
     return np.convolve(shocks, memory**lags)[: len(shocks)]

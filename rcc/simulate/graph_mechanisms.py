@@ -16,9 +16,9 @@ from rcc.simulate.draws import (
     random_sign,
     random_surface,
     standardise,
-    uniform_ranks,
     wavy,
 )
+from rcc.stats.ranks import uniform_ranks
 from rcc.support.arrays import Floats
 
 Parents = list[Floats]

@@ -16,11 +16,12 @@ from rcc.data.shards.graphs import GraphCorpus, KnownGraph
 from rcc.errors import InputError
 from rcc.simulate import wide
 from rcc.simulate.causes import CAUSES, choose_category, draw_categories, hidden_scores, noise
-from rcc.simulate.draws import Rows, log_uniform, pick, standardise, uniform_ranks
+from rcc.simulate.draws import Rows, log_uniform, pick, standardise
 from rcc.simulate.graph_mechanisms import MECHANISMS, additive
 from rcc.simulate.measurement import Chance, Measurement
 from rcc.simulate.pairs import PaperSimulator
 from rcc.simulate.wide import Weights
+from rcc.stats.ranks import uniform_ranks
 from rcc.support.arrays import Flags, Floats
 from rcc.support.settings import Settings
 

@@ -18,8 +18,8 @@ from rcc.simulate.draws import (
     pick,
     random_sign,
     standardise,
-    uniform_ranks,
 )
+from rcc.stats.ranks import uniform_ranks
 from rcc.support.arrays import Floats, Ints
 from rcc.support.settings import Settings
 

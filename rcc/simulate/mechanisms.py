@@ -17,8 +17,8 @@ from rcc.simulate.draws import (
     random_sign,
     random_surface,
     standardise,
-    uniform_ranks,
 )
+from rcc.stats.ranks import uniform_ranks
 from rcc.support.arrays import Floats
 
 Mechanism = Callable[[Generator, Floats], Floats]

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.shards.noise_forms import OTHER, OUTCOMES, FormCorpus
-from rcc.models.noise_form.features import MOST_ROWS
+from rcc.models.features.noise_form import MOST_ROWS
 from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
 

@@ -1,4 +1,8 @@
-"""Removes what the clock and the group explain: trends, seasons, levels and shared periods."""
+"""Removes what the clock and the group explain: trends, seasons, levels and shared periods.
+
+The features of the lag model rest on it. Stored models depend on this arithmetic and its constants,
+so both are frozen.
+"""
 
 from functools import cached_property
 

@@ -16,7 +16,7 @@ _UNLESS_SET = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
 }
 
-_ROLES: set[str] = set()
+_is_own = False
 
 
 def own_environment() -> dict[str, str]:
@@ -26,7 +26,8 @@ def own_environment() -> dict[str, str]:
 
 def own_this_process() -> None:
     """For a command or a stage, before MLflow loads. Library code leaves the caller's alone."""
-    _ROLES.add("own")
+    global _is_own
+    _is_own = True
     os.environ.update(own_environment())
     # Importing the numerical libraries makes a great many objects and little garbage. Searching
     # them for cycles, then and at exit, would be a quarter of a short command's time.
@@ -35,14 +36,4 @@ def own_this_process() -> None:
 
 
 def is_own_process() -> bool:
-    return "own" in _ROLES
-
-
-def promise_only_answers() -> None:
-    """Say, before the library loads, that this command only asks the bundled models."""
-    if is_own_process():
-        _ROLES.add("answers")
-
-
-def only_answers() -> bool:
-    return "answers" in _ROLES
+    return _is_own

@@ -1,12 +1,14 @@
 """Loads the machine code that the package's build made, so that a verdict needs no Numba.
 
-`tools/build_kernels.py` writes it. It is used only on a processor that it was built for, and only
-while every source file that it was built from is unchanged.
+`tools/build_kernels.py` writes it. It is used only on a processor that it was built for, with
+libraries of the same binary interface, and while every source file that it was built from is
+unchanged. Otherwise Numba compiles the kernels.
 """
 
 import ctypes
 import hashlib
 import json
+import pickle
 import platform
 import re
 import threading
@@ -36,6 +38,16 @@ class Parameter(NamedTuple):
     axes: int
 
 
+class _Failure(ctypes.Structure):
+    """Numba's record of an exception: its class and arguments, pickled into the built code."""
+
+    _fields_ = (("pickled", ctypes.c_void_p), ("size", ctypes.c_int32))
+
+    def exception(self) -> Any:
+        kind, arguments, _ = pickle.loads(ctypes.string_at(self.pickled, self.size))
+        return kind(*arguments)
+
+
 def parameters(signature: str) -> list[Parameter]:
     """Read a signature such as "f8[:, :], i8". Arrays are in C order."""
     found = re.findall(r"(\w+)(\[[:, ]+\])?", signature)
@@ -55,10 +67,26 @@ def digest(source: str) -> str:
     return hashlib.sha256((PACKAGE / source).read_bytes()).hexdigest()
 
 
+def libraries() -> dict[str, str]:
+    """Return the part of each version within which the library keeps its binary interface.
+
+    Built code reads NumPy's array objects, whose layout holds for a major version. llvmlite loads
+    it, and may change its LLVM with any minor version.
+    """
+    import llvmlite
+
+    return {
+        "numpy": np.__version__.split(".")[0],
+        "llvmlite": ".".join(llvmlite.__version__.split(".")[:2]),
+    }
+
+
 def is_current() -> bool:
     try:
-        sources = json.loads((FOLDER / MANIFEST).read_text())["sources"]
-        return all(digest(source) == recorded for source, recorded in sources.items())
+        manifest = json.loads((FOLDER / MANIFEST).read_text())
+        return manifest.get("libraries") == libraries() and all(
+            digest(source) == recorded for source, recorded in manifest["sources"].items()
+        )
     except OSError:
         return False
 
@@ -74,7 +102,7 @@ def find(function: Callable[..., Any], signature: str) -> Callable[..., bool] | 
     types: list[Any] = [
         ctypes.py_object if axes else _SCALARS[element] for element, axes in declared
     ]
-    native = ctypes.CFUNCTYPE(ctypes.c_int, *types)(address)
+    native = ctypes.CFUNCTYPE(ctypes.c_void_p, *types)(address)
     arrays = [(i, np.dtype(element), axes) for i, (element, axes) in enumerate(declared) if axes]
 
     def run(*arguments: Any) -> bool:
@@ -85,8 +113,8 @@ def find(function: Callable[..., Any], signature: str) -> Callable[..., bool] | 
             fits = type(array) is np.ndarray and array.dtype == element and array.ndim == axes
             if not (fits and array.flags.c_contiguous and array.flags.aligned):
                 return False
-        if native(*arguments):
-            raise MemoryError(f"{symbol(function)} ran out of memory.")
+        if failure := native(*arguments):
+            raise _Failure.from_address(failure).exception()
         return True
 
     return run

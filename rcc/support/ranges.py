@@ -20,11 +20,13 @@ LARGEST_SIZE = 1_000_000
 Count = Annotated[int, Interval(ge=1, le=LARGEST_COUNT)]
 CountOrZero = Annotated[int, Interval(ge=0, le=LARGEST_COUNT)]
 Size = Annotated[int, Interval(ge=1, le=LARGEST_SIZE)]
+# Features of fewer rows than 30 are mostly noise.
 RowLimit = Annotated[int, Interval(ge=30, le=sys.maxsize)]
 Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Interval(gt=0, le=1)]
 ShareBelowOne = Annotated[float, Interval(ge=0, lt=1)]
+# A square layer of this width holds 400 MB of weights.
 LayerWidth = Annotated[int, Interval(ge=1, le=10_000)]
 Seed = Annotated[int, Ge(0)]
 SeedOrGenerator = Seed | np.random.Generator | np.random.RandomState | None

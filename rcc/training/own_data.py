@@ -16,12 +16,12 @@ from rcc.data.series import Series, beside_reversal, cut
 from rcc.data.shards.pairs import pair_digests
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
-from rcc.models.arrow.model import ArrowModel
+from rcc.models.arrow import ArrowModel
 from rcc.models.learner import Learner, remember
 from rcc.simulate.pairs import Mother
 from rcc.simulate.processes import surrogate
 from rcc.simulate.series import SeriesSimulator
-from rcc.training.tasks.arrow.evaluation import evaluate
+from rcc.training.tasks.arrow import evaluate
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes, report
 
 _FEWEST_TO_CALIBRATE = 20

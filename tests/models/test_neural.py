@@ -15,8 +15,7 @@ import rcc
 from rcc.data.relations import label_signs, mirror_labels
 from rcc.models.classifiers.neural import ImageNetwork, PointNetwork
 from rcc.models.features.examples import embed
-from rcc.models.features.images import ScatterImages
-from rcc.models.features.points import PointSample
+from rcc.models.features.scatter import PointSample, ScatterImages
 from rcc.support.compiled import thread_limit
 
 needs_torch = pytest.mark.skipif(

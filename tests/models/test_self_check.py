@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator
 
 import rcc
 from rcc import catalog, extend
-from rcc.models.arrow import features as lags
 from rcc.models.classifiers import calibration
 from rcc.models.classifiers.trees import Trees
+from rcc.models.features import arrow as lags
 from rcc.models.features import hybrid as hybrid
 from rcc.models.features import probe_inputs
 from rcc.models.graph import edges
@@ -94,7 +94,7 @@ def test_a_changed_calibration_is_refused(folder, monkeypatch):
 @pytest.mark.parametrize("version", ["model-1", "model-2"])
 def test_featurizers_of_tables_and_series_are_checked(version, monkeypatch):
     scale(monkeypatch, lags, "entropy")
-    with pytest.raises(rcc.InputError, match="LagFeatures computes other values for even_entropy"):
+    with pytest.raises(rcc.InputError, match="LagFeatures computes other values for odd_ar1_entr"):
         rcc.load(SAMPLES / version / "arrow")
     monkeypatch.setattr(edges, "_FEWEST_ROWS", 1000)
     with pytest.raises(rcc.InputError, match="EdgeFeatures"):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
-from rcc.models.features.measures.logarithms import take_logs
+from rcc.models.features.measures.arithmetic import take_logs
 from rcc.stats.normal import chi_square_tail, normal_quantiles
 from rcc.stats.ranks import _number_levels, levels_of
 from rcc.support import prebuilt
@@ -55,7 +55,7 @@ def test_an_edited_source_is_compiled_anew_and_the_wait_is_explained(tmp_path):
     )
     before = run("-c", script, cwd=tmp_path)
     assert (before.stdout, before.stderr) == ("True\n", "")
-    source = package / "features/numerics/normal.py"
+    source = package / "stats/normal.py"
     source.write_text(source.read_text().replace("= centred * _ratio", "= -centred * _ratio"))
     after = run("-c", script, cwd=tmp_path)
     assert after.stdout == "False\n" and after.stderr.startswith("Compiling")

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from rcc.data.columns import Column, Kind, category_codes
 from rcc.inference.effects.sampling import Sampling
-from rcc.simulate.draws import uniform_ranks
-from rcc.stats.canonical import unit_variance
+from rcc.stats.ranks import uniform_ranks
+from rcc.stats.scaling import unit_variance
 from rcc.support.arrays import Flags, Floats, Ints
 
 _ROUNDS = 7

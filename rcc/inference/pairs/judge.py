@@ -19,14 +19,13 @@ from rcc.inference.pairs.verdict import Verdict
 from rcc.models.classifiers.two_worlds import TwoWorlds
 from rcc.models.features.base import Featurizer
 from rcc.models.features.kernel_mean.fourier import standardised
-from rcc.models.features.measures.marginal import CUMULANTS, fill_cumulants
 from rcc.models.learner import Learner
 from rcc.preparation.derived import is_banded
 from rcc.preparation.missing_codes import missing_code_warning
 from rcc.preparation.survey import Setting
 from rcc.preparation.worth import Worth, without_copies
 from rcc.stats.dependence import link_p_value
-from rcc.stats.normal import chi_square_tail
+from rcc.stats.normal import normality_p_value
 from rcc.support.arrays import Floats
 from rcc.support.estimators import check_fitted
 from rcc.support.jobs import run_jobs
@@ -79,10 +78,7 @@ def looks_linear_gaussian(pair: Pair) -> bool:
     """Test the nine joint cumulants of orders three and four, which are zero for a Gaussian."""
     if Kind.CATEGORICAL in pair.kinds:
         return False
-    cumulants = np.empty(CUMULANTS)
-    fill_cumulants(*_standardised(pair), cumulants)
-    statistic = min(pair.rows, _MOST_ROWS_TESTED) * float(cumulants @ cumulants)
-    return chi_square_tail(CUMULANTS, statistic) > 0.01
+    return normality_p_value(pair[0], pair[1], _MOST_ROWS_TESTED) > 0.01
 
 
 def banded_column(pair: Pair) -> tuple[str, str] | None:

@@ -11,7 +11,7 @@ from rcc.data.relations import Relation
 from rcc.data.series import SHORTEST, Series
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD, percent
-from rcc.models.arrow.model import ArrowModel
+from rcc.models.arrow import ArrowModel
 from rcc.support.arrays import Floats
 
 _FEW_VALUES = 200

@@ -7,7 +7,8 @@ import numpy as np
 from rcc.data.columns import Column
 from rcc.data.timeline import Moments, in_order
 from rcc.inference.time.lagged_table import TimedTable, timed_table, unfit
-from rcc.models.lag.model import Description, LagModel
+from rcc.models.features.lag import Description
+from rcc.models.lag import LagModel
 from rcc.stats.seasonality import NOTHING
 from rcc.support.arrays import Floats
 

@@ -9,8 +9,8 @@ from scipy.special import expit, logsumexp
 from rcc.data.columns import Column, Kind
 from rcc.data.timeline import FEWEST_MOMENTS, Moments, in_order
 from rcc.errors import InputError
-from rcc.models.lag.measures import scaled, softened
-from rcc.models.lag.model import LagModel
+from rcc.models.features.lag import scaled, softened
+from rcc.models.lag import LagModel
 from rcc.stats.seasonality import NOTHING, Background, seasons, standardised
 from rcc.support.arrays import Flags, Floats, Ints
 

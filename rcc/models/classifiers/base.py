@@ -7,7 +7,7 @@ import numpy as np
 from rcc.data.embedded import Embedded
 from rcc.data.relations import MIRRORED_COLUMNS, Relation, mirror_labels
 from rcc.support.arrays import Flags, Floats, Matrix, Texts
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator
 
 _SMALLEST = 1e-6
 _CERTAIN = 100.0
@@ -48,7 +48,7 @@ def to_probabilities(logits: Floats) -> Floats:
     ).T.copy()
 
 
-class Classifier(BaseEstimator):
+class Classifier(Estimator):
     """The base of classifiers from features to the probabilities of the four relations.
 
     A subclass writes `fit` and `predict_proba`. Fitted attributes end in `_` and are arrays, JSON

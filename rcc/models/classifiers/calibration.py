@@ -6,14 +6,14 @@ import numpy as np
 
 from rcc.models.classifiers.base import answers, to_logits, to_probabilities
 from rcc.support.arrays import Flags, Floats, Texts
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator
 
 _IDENTITY = np.array([1.0, 0.0, 0.0])
 # Log-odds above this on every pair mean that the classifier never weighs the question.
 _SETTLED = 13
 
 
-class Calibration(BaseEstimator):
+class Calibration(Estimator):
     """Maps each question's log-odds z to a·z + b·2·tanh(z/2) + c, with a > 0 and b ≥ 0.
 
     The map is increasing, and the tanh term lets it temper the extremes alone. The direction has no

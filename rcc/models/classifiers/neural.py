@@ -11,8 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from rcc.data.embedded import Embedded
 from rcc.errors import InputError
 from rcc.models.classifiers.base import Classifier, answers, settled_logit, to_probabilities
-from rcc.models.features.images import SMALLEST_SIZE
-from rcc.models.features.points import CONTEXT, COORDINATES
+from rcc.models.features.scatter import CONTEXT, COORDINATES, SMALLEST_SIZE
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.compiled import thread_count
 from rcc.support.ranges import (

@@ -13,8 +13,7 @@ from rcc.data.embedded import Embedded
 from rcc.data.relations import mirror_labels
 from rcc.errors import InputError
 from rcc.models.classifiers.base import answers
-from rcc.models.features.images import RESIDUAL_CHANNELS, SCATTER_CHANNELS
-from rcc.models.features.points import CONTEXT, COORDINATES
+from rcc.models.features.scatter import CONTEXT, COORDINATES, RESIDUAL_CHANNELS, SCATTER_CHANNELS
 from rcc.support.arrays import Ints
 from rcc.support.progress import progress
 

@@ -1,4 +1,7 @@
-"""Decision trees as plain arrays, whichever library grew them."""
+"""Decision trees as plain arrays, whichever library grew them.
+
+Two compiled ways lead to their leaves, and give the same sums to the bit.
+"""
 
 import operator
 from collections.abc import Iterable
@@ -9,7 +12,7 @@ import numpy as np
 from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats, Ints, Matrix
 from rcc.support.compiled import prebuilt, vector_code
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator
 
 # With this many walks under way, none waits for the memory that another has asked for.
 _WALKS = 256
@@ -126,7 +129,7 @@ class Tree(NamedTuple):
     missing_right: Flags  # whether each split sends NaN right
 
 
-class Trees(BaseEstimator):
+class Trees(Estimator):
     """The sum of many trees' leaf values."""
 
     # Trees stored without it send every NaN left.
@@ -183,7 +186,7 @@ class Trees(BaseEstimator):
         return found
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_walked"}
+        return {name: value for name, value in vars(self).items() if name != "_walked"}
 
     def check_restored(self) -> None:
         """Refuse arrays that would lead the compiled walk out of bounds or in circles."""

@@ -15,7 +15,7 @@ from rcc.models.classifiers.boosting import grow, total
 from rcc.models.classifiers.calibration import Calibration
 from rcc.models.classifiers.trees import Trees
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator
 
 # The simulated classifier's log-odds of direction mean no more on real pairs beyond this.
 _SUREST = 5
@@ -159,7 +159,7 @@ def realness_trees(real: RealExamples, simulated: Embedded, seed: int) -> Trees 
     return grow([features], is_real, weights, trees=120, learning_rate=0.15, seed=seed)
 
 
-class TwoWorlds(BaseEstimator):
+class TwoWorlds(Estimator):
     """Wraps a fitted classifier of simulated pairs, and adds three small sets of trees.
 
     One tells how real a pair looks. On a pair that looks real, the log-odds of direction are a part

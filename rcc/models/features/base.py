@@ -1,4 +1,4 @@
-"""The base of featurizers that describe each direction of a pair, and draw nothing at random."""
+"""The bases of featurizers, which turn pairs into vectors."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -9,7 +9,7 @@ from rcc.data.pairs import Pair, as_pairs
 from rcc.errors import InputError
 from rcc.models.features.probe_inputs import probe_pairs
 from rcc.support.arrays import Floats, Matrix, Texts
-from rcc.support.estimators import BaseEstimator, TransformerMixin
+from rcc.support.estimators import Transformer
 
 
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
@@ -17,7 +17,7 @@ def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
         raise InputError(f"{value!r} is no {name}. Use one of {', '.join(choices)}.")
 
 
-class Featurizer(TransformerMixin, BaseEstimator):
+class Featurizer(Transformer):
     """The base of scikit-learn transformers from pairs to a float32 matrix with named columns.
 
     A subclass writes `fit`, `transform` and `get_feature_names_out`. Its constructor only stores
@@ -99,7 +99,17 @@ class Featurizer(TransformerMixin, BaseEstimator):
         return self.transform_both(probe_pairs())
 
 
-class PerPairFeaturizer(Featurizer):
+class BothWaysFeaturizer(Featurizer):
+    """The base of featurizers that share work between orientations, and write `transform_both`."""
+
+    def transform(self, X: Any) -> Matrix:
+        return self.transform_both(X)[0]
+
+    def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
+        raise NotImplementedError
+
+
+class PerPairFeaturizer(BothWaysFeaturizer):
     """The base of featurizers that measure each direction of one pair at a time.
 
     A subclass writes `measure_names` and `describe`. The features are the measures of x→y, those
@@ -137,9 +147,6 @@ class PerPairFeaturizer(Featurizer):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.measures_ = list(self.measure_names())
         return self
-
-    def transform(self, X: Any) -> Matrix:
-        return self.transform_both(X)[0]
 
     def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
         pairs = as_pairs(X)

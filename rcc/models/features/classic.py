@@ -1,4 +1,9 @@
-"""The classic scores as features."""
+"""Classic scores of direction, and their featurizer.
+
+Each is positive when the first variable looks like the cause. Each is one cost taken both ways, so
+swapping the variables negates it exactly. Stored models depend on this arithmetic and its
+constants, so both are frozen.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,18 +16,12 @@ from scipy.special import digamma
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair, as_pairs
 from rcc.models.features.base import Featurizer, check_choice, check_describable
+from rcc.models.features.canonical import canonical, lone_variable, restandardised
 from rcc.models.features.measures import conditional
-from rcc.models.features.measures.binned import aligned_counts, bin_numbers, conditional_spread
+from rcc.models.features.measures.contingency import aligned_counts, bin_numbers, conditional_spread
 from rcc.models.features.measures.gram import log_hsic, stencil
 from rcc.models.features.slope import slope
-from rcc.stats.canonical import (
-    TIE,
-    canonical,
-    lone_variable,
-    restandardised,
-    unit_interval,
-    unit_variance,
-)
+from rcc.stats.scaling import TIE, unit_interval, unit_variance
 from rcc.support.arrays import Floats, Matrix, Texts
 
 Reference = Literal["uniform", "gaussian"]

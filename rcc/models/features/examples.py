@@ -9,7 +9,9 @@ from rcc.models.features.base import Featurizer
 from rcc.stats.dependence import dependence_p_value
 from rcc.support.progress import progress
 
+# Pairs a step of the progress bar. It changes no feature.
 _BATCH = 512
+# So one independent pair in a hundred is taken for confounded.
 _SIGNIFICANCE = 0.01
 
 

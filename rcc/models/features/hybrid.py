@@ -1,4 +1,7 @@
-"""The control: what can be told from each column alone, never seeing how they go together."""
+"""The features of the default model, and those of its control, which sees each column alone.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,11 +11,17 @@ import numpy as np
 
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair, Pairs, as_pairs
-from rcc.models.features.base import Featurizer, PerPairFeaturizer, check_describable, rounded
+from rcc.models.features.base import (
+    BothWaysFeaturizer,
+    PerPairFeaturizer,
+    check_describable,
+    rounded,
+)
+from rcc.models.features.canonical import canonical, lone_variable, sorting
 from rcc.models.features.kernel_mean.fourier import CosineMeans
 from rcc.models.features.measures import conditional, contingency, marginal
-from rcc.models.features.measures.residuals import mean_of, mean_product, orthonormal_basis
-from rcc.stats.canonical import canonical, lone_variable, sorting
+from rcc.models.features.measures.arithmetic import mean_of, mean_product
+from rcc.models.features.measures.residuals import orthonormal_basis
 from rcc.stats.normal import fill_normal_quantiles
 from rcc.support.arrays import Floats, Ints, Matrix, Texts
 from rcc.support.compiled import kernel, map_threads, prebuilt
@@ -30,9 +39,11 @@ NAMES = [f"{section}_{name}" for section, names in _SECTIONS.items() for name in
 _TABLE, _PROFILE, _VALUES, _RANKS, _STABILISED, KIND, _ = np.cumsum(
     [len(names) for names in _SECTIONS.values()]
 ).tolist()
+# In nats: log(2πe) / 2.
 _GAUSSIAN_ENTROPY = 1.4189
 # The forms of one variable that the fits use.
 _UNIFORM, _GAUSSIAN, _TAMED = range(3)
+# Pairs that one thread describes at a time. It changes no feature.
 _BATCH = 64
 
 
@@ -112,7 +123,7 @@ def _describe_direction(
         cloud[1, row] = min(max(0.8 * on_values[3, row], -4.0), 4.0)
 
 
-class HybridFeatures(Featurizer):
+class HybridFeatures(BothWaysFeaturizer):
     """For x→y and for y→x: the cause's shape, and location-scale fits of the effect on values, on
     Gaussianised ranks and after stabilising its variance; then the two directions' difference.
 
@@ -143,9 +154,6 @@ class HybridFeatures(Featurizer):
         return rng.standard_normal((2, self.n_features)) * scales, rng.uniform(
             0, 2 * np.pi, self.n_features
         )
-
-    def transform(self, X: Any) -> Matrix:
-        return self.transform_both(X)[0]
 
     def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
         check_fitted(self, "frequencies_")

@@ -1,4 +1,7 @@
-"""The features of Jarfo (Fonollosa, 2016), from section 4.4.1.6 of the chapter."""
+"""The features of Jarfo (Fonollosa, 2016), from section 4.4.1.6 of the chapter.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,9 +14,11 @@ from scipy.special import ndtr
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair
 from rcc.models.features.base import PerPairFeaturizer
+from rcc.models.features.canonical import Canonical, Variable, canonical, restandardised, tamed
 from rcc.models.features.classic import mean_log_slope, spacing_entropy
 from rcc.models.features.measures import residuals
-from rcc.models.features.measures.binned import (
+from rcc.models.features.measures.arithmetic import mean_product
+from rcc.models.features.measures.contingency import (
     Binned,
     aligned_counts,
     bin_categories,
@@ -23,7 +28,6 @@ from rcc.models.features.measures.binned import (
 )
 from rcc.models.features.measures.gram import log_hsic, stencil
 from rcc.models.features.measures.residuals import ORDERS, describe_residuals, orthonormal_basis
-from rcc.stats.canonical import Canonical, Variable, canonical, restandardised, tamed
 from rcc.support.arrays import Floats
 from rcc.support.compiled import kernel
 from rcc.support.ranges import RowLimit, check_settings
@@ -203,7 +207,7 @@ def _rescaled(errors: Floats, basis: Floats) -> tuple[Floats, float, float]:
         level += scales[row] / rows
     weights = np.empty(4)
     for degree in range(4):
-        weights[degree] = residuals.mean_product(basis[degree], scales)
+        weights[degree] = mean_product(basis[degree], scales)
     rescaled, mean, square = np.empty(rows), 0.0, 0.0
     for row in range(rows):
         scale = level

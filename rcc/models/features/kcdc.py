@@ -2,6 +2,8 @@
 
 Each row's cause gives an embedding of the effect's conditional distribution (equation 4.10). The
 deviance is the variance of their norms, and tends to be the lower in the causal direction.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
 """
 
 from collections.abc import Sequence
@@ -13,6 +15,7 @@ from annotated_types import Ge
 
 from rcc.data.pairs import Pair
 from rcc.models.features.base import PerPairFeaturizer, check_choice
+from rcc.models.features.canonical import Canonical, canonical
 from rcc.models.features.classic import AntisymmetricFeaturizer
 from rcc.models.features.measures.gram import (
     NARROWEST,
@@ -22,7 +25,6 @@ from rcc.models.features.measures.gram import (
     grid_root,
     stencil,
 )
-from rcc.stats.canonical import Canonical, canonical
 from rcc.support.arrays import Floats
 from rcc.support.compiled import kernel
 from rcc.support.ranges import Positive, RowLimit, check_settings

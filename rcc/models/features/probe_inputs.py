@@ -10,7 +10,9 @@ from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.support.arrays import Floats
 
+# Stored self-checks were recorded on this many rows.
 _ROWS = 101
+# The constants of the minimal standard generator, as in C++'s `minstd_rand`.
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271
 
 

@@ -1,4 +1,11 @@
-"""ProtoML (Almeida, 2018): generate many feature patterns, and keep those that prove useful."""
+"""ProtoML (Almeida, 2018): generate many feature patterns, and keep those that prove useful.
+
+A pattern is a view of the pair, a conversion of the effect, a measure and an aggregation.
+"ranks.residual.deciles.skew.range" Gaussianises both variables, regresses the effect on the cause,
+takes the residuals' skew in each decile of the cause, and returns the range of the ten.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -15,9 +22,9 @@ from rcc.data.pairs import Pair
 from rcc.data.relations import Relation, label_signs
 from rcc.errors import InputError
 from rcc.models.features.base import PerPairFeaturizer, check_describable, rounded
+from rcc.models.features.canonical import Canonical, Variable, canonical, restandardised, tamed
 from rcc.models.features.measures import conditional, contingency, marginal, residuals
 from rcc.models.features.measures.gram import log_hsic, stencil
-from rcc.stats.canonical import Canonical, Variable, canonical, restandardised, tamed
 from rcc.support.arrays import Flags, Floats, Ints, Matrix
 from rcc.support.compiled import kernel, thread_count
 from rcc.support.ranges import RowLimit, SeedOrGenerator, check_settings

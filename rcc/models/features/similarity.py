@@ -7,6 +7,7 @@ from rcc.data.pairs import Pairs
 from rcc.models.features.hybrid import HybridFeatures
 from rcc.support.arrays import Floats, Matrix
 
+# Bounds the cost of describing a thousand reference pairs.
 _DESCRIBED_ROWS = 1000
 _FARTHEST = 4.0  # standard deviations, so that no one feature decides a distance
 

@@ -16,6 +16,7 @@ from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
 from rcc.support.arrays import Floats, Matrix
 
 TRAITS = ("rows", "categories", "fewest_values", "distinct_share", "serial", "link", "tails")
+# Frozen with the sketches in stored models.
 _FEATURES = 32
 WIDTH = len(TRAITS) + 5 * _FEATURES
 _BLOCKS, _BLOCK_ROWS = 20, 100

@@ -1,10 +1,13 @@
-"""SLOPE (Marx and Vreeken, 2017): the cause is the variable by which the pair compresses best."""
+"""SLOPE (Marx and Vreeken, 2017): the cause is the variable by which the pair compresses best.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 import math
 
 import numpy as np
 
-from rcc.stats.canonical import TIE, unit_interval
+from rcc.stats.scaling import TIE, unit_interval
 from rcc.support.arrays import Floats, Ints
 
 _CLASSES = 5
@@ -16,7 +19,10 @@ _FEWEST_LOCAL_ROWS = 3
 
 
 def slope(x: Floats, y: Floats) -> float:
-    """Return the bits that y→x needs beyond x→y, as a share of those of the columns alone."""
+    """SLOPE (Marx and Vreeken, 2017): the cause is the variable by which the pair compresses best.
+
+    Return the bits that y→x needs beyond x→y, as a share of those of the columns alone.
+    """
     x, y = unit_interval(x), unit_interval(y)
     gaps = [gap[gap > TIE] for gap in (np.diff(np.sort(x)), np.diff(np.sort(y)))]
     # Every class of function fits two values equally well, and they cost no bits on their own.

@@ -7,14 +7,14 @@ import numpy as np
 from rcc import catalog
 from rcc.data.pairs import as_pairs
 from rcc.errors import InputError
-from rcc.models.features.base import Featurizer
+from rcc.models.features.base import BothWaysFeaturizer
 from rcc.support.arrays import Matrix, Texts
 from rcc.support.ranges import SeedOrGenerator
 
 SEPARATOR = "/"
 
 
-class MemberFeatures(Featurizer):
+class MemberFeatures(BothWaysFeaturizer):
     """`members` joins learners' names with `+`. A column is named `member/feature`."""
 
     fit_pairs = 2000
@@ -40,9 +40,6 @@ class MemberFeatures(Featurizer):
 
     def pair_columns(self) -> int | None:
         return next(filter(None, (f.pair_columns() for f in self.featurizers_.values())), None)
-
-    def transform(self, X: Any) -> Matrix:
-        return self.transform_both(X)[0]
 
     def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
         pairs = as_pairs(X)

@@ -10,7 +10,7 @@ from rcc.data.embedded import Embedded
 from rcc.data.shards.graphs import GraphCorpus
 from rcc.models.features.probe_inputs import probe_columns
 from rcc.support.arrays import Flags, Ints, Matrix, Texts
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator
 from rcc.support.progress import progress
 
 
@@ -22,7 +22,7 @@ class Examples(NamedTuple):
     mirrored: Matrix
 
 
-class TableFeaturizer(BaseEstimator):
+class TableFeaturizer(Estimator):
     """It is fitted to a corpus of graphs, and saved as a `Featurizer` is."""
 
     max_columns: ClassVar[int]

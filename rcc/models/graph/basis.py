@@ -8,7 +8,7 @@ from numpy.polynomial.legendre import legvander
 from scipy.special import ndtri
 
 from rcc.data.columns import Column, Kind
-from rcc.stats.canonical import lone_variable
+from rcc.models.features.canonical import lone_variable
 from rcc.support.arrays import Flags, Floats, Ints
 
 _SYMMETRIC_SKEW = 1e-6

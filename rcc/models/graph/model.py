@@ -23,7 +23,7 @@ from rcc.models.graph.edges import EdgeFeatures, Survey
 from rcc.models.graph.search import Constraints
 from rcc.models.learner import Learner
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator
 
 _INNER_FOLDS = 4
 # The shape trees learn what is left once this much of the pair trees' log-odds is believed.
@@ -40,7 +40,7 @@ class Links(NamedTuple):
     pair_features: Matrix  # (2 orientations, links, width)
 
 
-class RealStage(BaseEstimator):
+class RealStage(Estimator):
     """Holds the pair model's three sets of real trees, and weighs them for links within tables.
 
     A table's links together say how real it looks. If it does, a link's direction blends its

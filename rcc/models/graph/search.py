@@ -1,14 +1,22 @@
-"""A greedy search for the graph whose additive models explain the columns best."""
+"""Searches among acyclic graphs that respect what is known.
+
+One is greedy, for the graph whose additive models explain the columns best. The other goes from the
+probabilities of each pair to a graph.
+"""
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from rcc.data.relations import RELATIONS
 from rcc.models.graph.basis import SIZE, Basis
 from rcc.support.arrays import Flags, Floats, Ints
 from rcc.support.dags import add_path, reachable
 
+# The last axis of `relations`, in the order of RELATIONS. Here independent means "no edge".
+FORWARD, BACKWARD, CONFOUNDED, NO_EDGE = range(len(RELATIONS))
+# Frozen with the released features, which read the searches' results.
 _MOST_PARENTS = 8
 
 
@@ -49,7 +57,7 @@ class Constraints(NamedTuple):
 
 def edge_probabilities(relations: Floats, known: Constraints) -> Floats:
     """Return P(i → j). Knowledge settles an edge's direction, and leaves its presence alone."""
-    forward = relations[:, :, 0]
+    forward = relations[:, :, FORWARD]
     present = forward + forward.T
     share = np.divide(forward, present, out=np.full_like(forward, 0.5), where=present > 0)
     if known.skeleton is not None:

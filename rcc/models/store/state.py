@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from rcc import catalog
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator, is_estimator
 
 
 def components(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Yield every fitted component within `value`, with a path such as `classifier.heads.0`."""
-    if isinstance(value, BaseEstimator):
+    if is_estimator(value):
         yield path.removesuffix("."), value
         value = _fitted(value)
     if isinstance(value, dict | list | tuple):
@@ -19,14 +19,14 @@ def components(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
             yield from components(item, f"{path}{str(key).rstrip('_')}.")
 
 
-def _fitted(component: BaseEstimator) -> dict[str, Any]:
+def _fitted(component: Estimator) -> dict[str, Any]:
     attributes = sorted(vars(component).items())
     return {k: v for k, v in attributes if k.endswith("_") and not k.startswith("_")}
 
 
 def encode(value: Any, arrays: dict[str, np.ndarray], path: str) -> Any:
     """Return the JSON form of `value`, adding its arrays to `arrays` under names from `path`."""
-    if isinstance(value, BaseEstimator):
+    if is_estimator(value):
         return {
             "$component": catalog.component_name(value),
             "parameters": encode(value.get_params(deep=False), arrays, f"{path}parameters."),

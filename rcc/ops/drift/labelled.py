@@ -11,11 +11,10 @@ from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pairs
 from rcc.data.relations import NEITHER, RELATIONS, Relation
 from rcc.inference.pairs.judge import judge
-from rcc.models.learner import Learner
+from rcc.models.learner import Learner, trained_on
+from rcc.stats.intervals import wilson_interval
 from rcc.support.arrays import Flags, Texts
-from rcc.training.evaluation.metrics import wilson_interval
 from rcc.training.evaluation.outcomes import Outcomes
-from rcc.training.evaluation.overlap import trained_on
 from rcc.training.tasks.pairs.evaluation import predict_outcomes
 
 _TOLERATED_OVERCONFIDENCE = 0.1

@@ -14,8 +14,8 @@ from rcc.ops.registry.policy import Limits, read_limits
 from rcc.ops.registry.verification import Gate, check_files
 from rcc.ops.registry.versions import Registry
 from rcc.ops.workspace import REAL
+from rcc.stats.intervals import bootstrap_interval
 from rcc.support.environment import own_environment
-from rcc.training.evaluation.metrics import bootstrap_interval
 from rcc.training.evaluation.results import Hits
 
 _PROBE_SECONDS = 600

@@ -12,7 +12,7 @@ from rcc import catalog
 from rcc.errors import InputError
 from rcc.ops.registry.history import current_moves, history
 from rcc.ops.registry.versions import Registry
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import is_estimator
 from rcc.support.files import hash_file, hash_value, read_json
 
 FILES_TAG = "files_sha256"
@@ -119,7 +119,7 @@ def _redraws(featurizer: Any, seed: str | None) -> bool:
 
 
 def _parts(value: Any) -> Iterator[Any]:
-    if isinstance(value, BaseEstimator):
+    if is_estimator(value):
         yield value
         value = vars(value)
     if isinstance(value, dict | list):

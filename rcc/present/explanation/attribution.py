@@ -11,9 +11,8 @@ from rcc.data.columns import Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import Relation
 from rcc.models.classifiers.neural import ImageNetwork, import_torch
-from rcc.models.features.images import DRAWN_ROWS, ScatterImages
 from rcc.models.features.measures import marginal
-from rcc.models.features.points import Cloud
+from rcc.models.features.scatter import DRAWN_ROWS, Cloud, ScatterImages
 from rcc.models.features.union import SEPARATOR
 from rcc.models.learner import Learner
 from rcc.present.explanation.contrast import Question

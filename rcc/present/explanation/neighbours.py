@@ -13,7 +13,7 @@ from rcc.data.relations import mirror_labels
 from rcc.models.features.similarity import SimilaritySpace
 from rcc.models.learner import Learner
 from rcc.simulate.pairs import Mother, simulator_of
-from rcc.stats.canonical import unit_variance
+from rcc.stats.scaling import unit_variance
 from rcc.support.arrays import Floats
 
 SEARCHED_PAIRS = 1000

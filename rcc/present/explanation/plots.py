@@ -27,7 +27,7 @@ from rcc.present.explanation.scales import (
     lines_in,
     name_upright,
 )
-from rcc.stats.canonical import unit_interval, unit_variance
+from rcc.stats.scaling import unit_interval, unit_variance
 from rcc.support.arrays import Floats
 from rcc.support.drawing import COLOURS
 from rcc.support.text import for_drawing

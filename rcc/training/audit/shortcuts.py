@@ -15,8 +15,8 @@ from rcc.data.relations import label_signs
 from rcc.errors import InputError
 from rcc.models.features.hybrid import MarginalFeatures
 from rcc.models.features.similarity import SimilaritySpace
+from rcc.stats.intervals import wilson_interval
 from rcc.support.arrays import Floats, Ints, Texts
-from rcc.training.evaluation.metrics import wilson_interval
 
 FEWEST_PAIRS = 10
 _FOLDS = 5

@@ -17,7 +17,7 @@ from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.classifiers.two_worlds import TwoWorlds
 from rcc.models.features.examples import embed
-from rcc.models.learner import Learner, simulated_half
+from rcc.models.learner import Learner, simulated_half, trained_on
 from rcc.models.store.folder import bundled
 from rcc.simulate.pairs import Mother
 from rcc.support.progress import progress
@@ -32,7 +32,6 @@ from rcc.training.benchmark.methods import (
 from rcc.training.benchmark.result import Benchmark, Entry, check_target, figures, is_folder
 from rcc.training.benchmark.score_files import ScoreFile
 from rcc.training.benchmark.sets import ShownSet, known_sets, open_set
-from rcc.training.evaluation.overlap import trained_on
 from rcc.training.tasks.pairs.real import MOST_SIMULATED
 from rcc.training.tasks.pairs.real_evaluation import held_out_control, held_out_verdicts
 

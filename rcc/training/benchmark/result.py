@@ -11,6 +11,7 @@ import numpy as np
 from rcc.data.corpus import CAUSAL, family_weights
 from rcc.data.writing import write_csv
 from rcc.errors import InputError
+from rcc.stats.intervals import bootstrap_interval, sign_flip_p_value, wilson_interval
 from rcc.support.arrays import Flags, Floats
 from rcc.support.files import check_writable, write_json, write_text
 from rcc.support.text import aligned, plain_text
@@ -86,10 +87,10 @@ def _estimate(name: str, entry: Entry, kept: Flags, weights: Floats) -> dict[str
         return {name: None, f"{name}_interval": None}
     hits, families = entry.hits[kept], entry.shown.families[kept]
     share = float(np.average(hits, weights=weights[kept]))
-    interval = metrics.bootstrap_interval(hits, weights[kept], families)
+    interval = bootstrap_interval(hits, weights[kept], families)
     # Resampling finds no doubt where all families agree, however few they are.
     if np.isclose(interval[0], interval[1]) and (hits != 0.5).any():
-        interval = metrics.wilson_interval(share, len(set(families)))
+        interval = wilson_interval(share, len(set(families)))
     return {name: share, f"{name}_interval": [min(interval[0], share), max(interval[1], share)]}
 
 
@@ -101,8 +102,8 @@ def _comparison(entry: Entry, first: Entry) -> dict[str, Any]:
     weights, families = entry.shown.corpus.weights[both], entry.shown.families[both]
     return {
         "difference": float(np.average(gains, weights=weights)),
-        "difference_interval": metrics.bootstrap_interval(gains, weights, families),
-        "p_value": metrics.sign_flip_p_value(gains, weights, families),
+        "difference_interval": bootstrap_interval(gains, weights, families),
+        "p_value": sign_flip_p_value(gains, weights, families),
     }
 
 

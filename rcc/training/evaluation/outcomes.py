@@ -7,6 +7,7 @@ import numpy as np
 
 from rcc.data.corpus import BALANCED, CAUSAL, FINE, family_weights
 from rcc.data.relations import NEITHER, RELATIONS, Relation, label_signs
+from rcc.stats.intervals import bootstrap_interval, resampled_interval
 from rcc.support.arrays import Flags, Floats, Ints, Texts
 from rcc.training.evaluation import metrics
 
@@ -68,7 +69,7 @@ class Outcomes:
             sureness = np.abs(self.scores)
             values = (
                 float(np.average(self.hits, weights=self.weights)),
-                metrics.bootstrap_interval(self.hits, self.weights, self.groups),
+                bootstrap_interval(self.hits, self.weights, self.groups),
                 metrics.decision_curve(self.hits, sureness, self.weights, np.array([0.5])).item(),
                 metrics.audrc(self.hits, sureness, self.weights),
                 float(np.average(self.direction_confidence, weights=self.weights)),
@@ -141,7 +142,7 @@ def _direction(outcomes: Outcomes, control: Outcomes, parts: list[Floats]) -> di
             masses = weights @ counts
             return float(np.mean((weights @ (counts * hits))[masses > 0] / masses[masses > 0]))
 
-        interval = metrics.resampled_interval(mean, outcomes.groups, weights.sum(axis=0) > 0)
+        interval = resampled_interval(mean, outcomes.groups, weights.sum(axis=0) > 0)
         return {name: mean(np.ones(len(hits))), f"{name}_interval": interval}
 
     return {
@@ -161,7 +162,7 @@ def _confounding(contest: Outcomes) -> dict[str, Any]:
 
     if (found := area(np.ones(len(chance)))) is None:
         return {}
-    interval = metrics.resampled_interval(area, contest.groups, contest.weights > 0)
+    interval = resampled_interval(area, contest.groups, contest.weights > 0)
     return {"confounding_auc": found, "confounding_auc_interval": interval}
 
 
@@ -178,7 +179,7 @@ def _claims(contest: Outcomes, claims: Texts) -> dict[str, Any]:
         if among.any():
             weights = contest.weights * among
             figures[name] = float(np.average(values, weights=weights))
-            figures[f"{name}_interval"] = metrics.bootstrap_interval(
+            figures[f"{name}_interval"] = bootstrap_interval(
                 values.astype(float), weights, contest.groups
             )
     return figures

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Floats
-from rcc.training.evaluation.metrics import bootstrap_interval
 
 
 class Findings(NamedTuple):

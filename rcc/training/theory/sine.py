@@ -15,7 +15,7 @@ from rcc.data.relations import label_signs
 from rcc.models.classifiers.neural import PointNetwork, import_torch, limited_threads
 from rcc.models.features.examples import embed
 from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
-from rcc.models.features.points import PointSample
+from rcc.models.features.scatter import PointSample
 from rcc.simulate import causes
 from rcc.simulate.draws import standardise
 from rcc.support.arrays import Floats, Ints, Matrix, Texts

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rcc.data.collections.reading import read_labelled
 from rcc.data.relations import label_signs
 from rcc.models.features.classic import ClassicScores, anm, cds, igci, location_scale, reci
-from rcc.models.features.measures.binned import conditional_spread
+from rcc.models.features.measures.contingency import conditional_spread
 
 
 def accuracy(featurizer, folder):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rcc
-from rcc.models.features.images import ScatterImages
+from rcc.models.features.scatter import ScatterImages
 
 
 def image(pair, channel, size=8):

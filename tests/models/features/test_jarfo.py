@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from rcc.models.features.jarfo import JarfoFeatures, mutual_informations
-from rcc.models.features.measures.binned import bin_categories, bin_numbers
+from rcc.models.features.measures.contingency import bin_categories, bin_numbers
 
 
 def measures(x, y):

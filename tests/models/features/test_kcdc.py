@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from rcc.models.features.kcdc import KcdcFeatures, KcdcScore, norm_moments
 from rcc.models.features.measures.gram import hsic, stencil
-from rcc.stats.canonical import unit_variance
+from rcc.stats.scaling import unit_variance
 
 
 def gram(values, bandwidth):

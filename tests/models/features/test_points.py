@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata, zscore
 
 import rcc
-from rcc.models.features.points import PointSample
+from rcc.models.features.scatter import PointSample
 
 
 def named(pair, max_rows):

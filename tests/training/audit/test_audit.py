@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import rcc
 from rcc.data.corpus import Corpus
 from rcc.data.shards.pairs import write_shard
+from rcc.stats.intervals import wilson_interval
 from rcc.training.audit.copies import Copies
-from rcc.training.evaluation.metrics import wilson_interval
 from tests.files import write_pairs_file
 
 

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rcc
+from rcc.stats.intervals import sign_flip_p_value
 from rcc.training.benchmark import protocol
 from rcc.training.benchmark.sets import ShownSet, open_set
-from rcc.training.evaluation.metrics import sign_flip_p_value
 from tests.conftest import real_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::rcc.InputWarning")

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 import rcc
 from rcc.data.collections.reading import read_labelled
 from rcc.data.relations import mirror_labels
+from rcc.stats.intervals import bootstrap_interval
 from rcc.training.evaluation import metrics
 from rcc.training.evaluation.outcomes import Outcomes
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes
@@ -59,11 +60,9 @@ def test_bidirectional_auc_agrees_with_scikit_learn(seed):
 
 def test_the_interval_is_the_binomial_one_and_copies_do_not_narrow_it():
     hits, groups = (np.arange(400) < 300).astype(float), np.arange(400).astype(str)
-    interval = metrics.bootstrap_interval(hits, np.ones(400), groups)
+    interval = bootstrap_interval(hits, np.ones(400), groups)
     assert interval == pytest.approx([0.75 - 0.0424, 0.75 + 0.0424], abs=0.006)
-    assert (
-        metrics.bootstrap_interval(np.tile(hits, 4), np.ones(1600), np.tile(groups, 4)) == interval
-    )
+    assert bootstrap_interval(np.tile(hits, 4), np.ones(1600), np.tile(groups, 4)) == interval
 
 
 def test_calibration_error_weighs_each_bins_gap():

@@ -10,9 +10,8 @@ from rcc.data.fingerprints import fingerprints, recognised
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.real.harvest import harvest
 from rcc.data.real.labels import BUNDLED_LABELS, read_labels
-from rcc.models.learner import simulated_half
+from rcc.models.learner import overlap_warning, simulated_half, trained_on
 from rcc.ops.pipeline.supplies import write_supply
-from rcc.training.evaluation.overlap import overlap_warning, trained_on
 from rcc.training.own_data import train_on_own
 from rcc.training.tasks.pairs.task import PairsTask
 from tests.conftest import ROOT, real_table

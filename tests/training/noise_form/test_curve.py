@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rcc.models.noise_form.measures import fit_curve
+from rcc.models.features.noise_form import fit_curve
 
 
 @given(st.lists(st.integers(-3, 3), min_size=4, max_size=4), st.integers(0, 1000))

@@ -4,7 +4,7 @@ import pytest
 import rcc
 from rcc.models.store.folder import bundled
 from rcc.simulate.noise_forms import FormSimulator, simulate
-from rcc.training.tasks.noise_form.task import FormTask
+from rcc.training.tasks.noise_form import FormTask
 
 TASK = FormTask()
 

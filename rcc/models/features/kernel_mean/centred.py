@@ -1,4 +1,7 @@
-"""A kernel mean embedding on a grid of frequencies, less that of independent variables."""
+"""A kernel mean embedding on a grid of frequencies, less that of independent variables.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,8 +13,8 @@ from annotated_types import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from rcc.data.pairs import Pair, as_pairs
-from rcc.models.features.base import Featurizer, check_describable, rounded
-from rcc.stats.canonical import canonical
+from rcc.models.features.base import BothWaysFeaturizer, check_describable, rounded
+from rcc.models.features.canonical import canonical
 from rcc.support.arrays import Floats, Matrix, Texts
 from rcc.support.compiled import kernel
 from rcc.support.ranges import RowLimit, check_settings
@@ -26,7 +29,7 @@ _SMALLEST_SIZE = 1e-4
 _WAVES = re.compile(r"_(cos|sin)\d+_(cos|sin)\d+$")
 
 
-class CentredEmbedding(Featurizer):
+class CentredEmbedding(BothWaysFeaturizer):
     """The covariances of x's cosines and sines with y's, on values and on ranks.
 
     A covariance is the joint distribution's mean embedding less the product of the marginals', so
@@ -54,9 +57,6 @@ class CentredEmbedding(Featurizer):
         check_settings(self)
         self.steps_ = np.array([_VALUE_STEP, _RANK_STEP])
         return self
-
-    def transform(self, X: Any) -> Matrix:
-        return self.transform_both(X)[0]
 
     def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
         check_is_fitted(self)

@@ -1,4 +1,7 @@
-"""The kernel mean embedding of a pair by random Fourier features (Lopez-Paz et al. 2015)."""
+"""The kernel mean embedding of a pair by random Fourier features (Lopez-Paz et al. 2015).
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 import math
 from typing import Any, Literal, Self
@@ -146,7 +149,7 @@ class KernelMeanEmbedding(Featurizer):
 
     def __getstate__(self) -> dict[str, Any]:
         # The tables are megabytes, and quick to build again.
-        return {name: value for name, value in super().__getstate__().items() if name != "_means"}
+        return {name: value for name, value in vars(self).items() if name != "_means"}
 
     def _cosine_means(self) -> CosineMeans:
         """Return the tables for the fitted arrays, which a refit or a model loader may replace."""

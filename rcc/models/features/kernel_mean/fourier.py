@@ -21,10 +21,13 @@ from rcc.support.compiled import map_threads, thread_count
 # A band's top frequency advances this many radians a cell. More gives smaller grids, more aliasing.
 _RADIANS_PER_CELL = 1.8
 _KAISER_BETA = 0.99 * TAPS * (np.pi - _RADIANS_PER_CELL / 2)
+# In cells. It bounds a band's tables; points beyond the grid are summed directly.
 _MAX_HALF_WIDTH = 256
 # High frequencies get grids of their own, so that the low ones keep a coarse grid.
 _BAND_EDGES = (16.0, 64.0, 256.0)
+# Keeps the density of a grid above zero.
 _LOWEST_TOP_FREQUENCY = 1e-6
+# These bound the memory of a batch, and change no result.
 _BATCH_SAMPLES = 32
 _BATCH_ROWS = 100_000
 # Starting threads costs more than so few rows do.

@@ -1,6 +1,9 @@
-"""Compiled loops of the embedding; `docs/embedding.md` explains the method.
+"""Compiled loops of the embedding, which spread points over a grid and transform it.
 
-No sum crosses from one sample to the next, so a result never depends on the batch or the thread.
+Each point has a window of TAPS cells along an axis, and a tap's weight is a polynomial in the
+point's place within its cell. The two innermost steps are written as vector instructions, because
+Numba would leave them scalar. No sum crosses from one sample to the next, so a result never depends
+on the batch or the thread.
 """
 
 import math
@@ -11,6 +14,7 @@ import numpy as np
 from rcc.support.arrays import Floats, Ints, Matrix
 from rcc.support.compiled import kernel, prebuilt, vector_code
 
+# The window's width fills a vector of eight doubles, and so do the powers of its polynomial.
 TAPS = 8
 DEGREE = 8
 RING = 4  # Cells. A grid's half width is a multiple of it.

@@ -1,1 +1,1 @@
-"""The frozen arithmetic that featurizers share."""
+"""The arithmetic that featurizers share. Stored models depend on it, so it is frozen."""

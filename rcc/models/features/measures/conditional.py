@@ -1,9 +1,13 @@
-"""How simple the effect looks given the cause: a location-scale fit, and what it leaves over."""
+"""How simple the effect looks given the cause: a location-scale fit, and what it leaves over.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 import numpy as np
 
 from rcc.models.features.measures import residuals
-from rcc.models.features.measures.residuals import describe_residuals, mean_of, mean_product
+from rcc.models.features.measures.arithmetic import correlation, mean_of, mean_product, quick_exp
+from rcc.models.features.measures.residuals import describe_residuals
 from rcc.models.features.measures.smoother import COEFFICIENTS, factorise, group_by_cell, smooth
 from rcc.support.arrays import Floats, Ints
 from rcc.support.compiled import kernel
@@ -30,27 +34,6 @@ PROFILE_NAMES = (
     *("neighbour_gap", "neighbour_log_gap", "neighbour_rank_gap", "residual_memory"),
 )
 _SMALLEST_SCALE = 2e-3
-
-
-@kernel
-def _exp(value: float) -> float:
-    """Good to 1e-3 for the small exponents here, and it vectorises where the library's does not."""
-    small = value / 128
-    power = 1 + small * (1 + small * (0.5 + small / 6))
-    for _ in range(7):
-        power *= power
-    return power
-
-
-@kernel
-def correlation(a: Floats, b: Floats) -> float:
-    sum_a = sum_b = 0.0
-    for row in range(len(a)):
-        sum_a += a[row]
-        sum_b += b[row]
-    mean_a, mean_b = sum_a / len(a), sum_b / len(a)
-    spreads = (mean_product(a, a) - mean_a**2 + 1e-6) * (mean_product(b, b) - mean_b**2 + 1e-6)
-    return float((mean_product(a, b) - mean_a * mean_b) / np.sqrt(spreads))
 
 
 @kernel
@@ -84,7 +67,7 @@ def fit_location_scale(cause: Floats, effect: Floats, uniform: Floats, out: Floa
 
     _fit_scale(starts, places, ones, even, plain, log_scale)
     for row in range(rows):
-        weights[row] = _exp(-2 * log_scale[row])
+        weights[row] = quick_exp(-2 * log_scale[row])
     total = mean_of(weights)
     for row in range(rows):
         weights[row] /= total
@@ -96,7 +79,7 @@ def fit_location_scale(cause: Floats, effect: Floats, uniform: Floats, out: Floa
         positions[row] = abs(inputs[row])
     out[6] = _fit_scale(starts, places, ones, even, scaled, log_scale)
     for row in range(rows):
-        scaled[row] *= _exp(-log_scale[row])
+        scaled[row] *= quick_exp(-log_scale[row])
     out[4] = mean_of(log_scale)
     out[5] = np.sqrt(max(mean_product(log_scale, log_scale) - out[4] ** 2, 0.0) + 1e-6)
     out[7], out[8] = correlation(log_scale, mean), correlation(log_scale, ranks)
@@ -118,7 +101,7 @@ def _fit_scale(
     stiffness = 0.0
     for _ in range(2):
         for row in range(rows):
-            working[row] = (abs(errors[row]) + _SMALLEST_SCALE) * _exp(-log_scale[row])
+            working[row] = (abs(errors[row]) + _SMALLEST_SCALE) * quick_exp(-log_scale[row])
         level, shift = mean_of(working), mean_of(log_scale)
         for row in range(rows):
             working[row] = log_scale[row] - shift + min(working[row] / level, 6.0) - 1

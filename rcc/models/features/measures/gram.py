@@ -2,6 +2,8 @@
 
 With W the cubic interpolation from a fixed grid to the rows, and R Rᵀ the kernel matrix of the
 grid, the rows' matrix is about (W R)(W R)ᵀ. Values beyond `REACH` count as lying on it.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
 """
 
 from functools import lru_cache

@@ -1,8 +1,11 @@
-"""The shape of a regression's residuals, and how much they still depend on its input."""
+"""The shape of a regression's residuals, and how much they still depend on its input.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 import numpy as np
 
-from rcc.models.features.measures.logarithms import take_logs
+from rcc.models.features.measures.arithmetic import mean_product, take_logs
 from rcc.support.arrays import Floats, Ints
 from rcc.support.compiled import kernel
 
@@ -34,22 +37,6 @@ def legendre(uniform: Floats) -> Floats:
         values[4, row] = 0.4145781 * t * ((63 * s - 70) * s + 15)
         values[5, row] = 0.2253470 * (((231 * s - 315) * s + 105) * s - 5)
     return values
-
-
-@kernel
-def mean_product(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for row in range(len(a)):
-        total += a[row] * b[row]
-    return total / len(a)
-
-
-@kernel
-def mean_of(values: Floats) -> float:
-    total = 0.0
-    for row in range(len(values)):
-        total += values[row]
-    return total / len(values)
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 Rows are grouped by the cell between two knots in which they lie, so that every sum runs over
 neighbours in memory. One set of weights is factorised once, and then smooths any target.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
 """
 
 import numpy as np

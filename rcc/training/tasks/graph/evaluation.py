@@ -12,9 +12,10 @@ from rcc.data.shards.graphs import GraphCorpus
 from rcc.inference.graph.edges import find_edges
 from rcc.inference.graph.structure import compare
 from rcc.models.graph.model import GraphModel
+from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags
 from rcc.support.progress import progress
-from rcc.training.evaluation.metrics import bootstrap_interval, calibration_error
+from rcc.training.evaluation.metrics import calibration_error
 from rcc.training.evaluation.results import Hits, Report
 from rcc.training.tasks.base import Record
 from rcc.training.tasks.graph.real import LabelledTable, labelled_tables

@@ -11,11 +11,10 @@ from rcc.data.relations import RELATIONS
 from rcc.data.shards.store import validate
 from rcc.diagnostics import collected
 from rcc.models.features.classic import igci, reci
-from rcc.models.learner import Learner
+from rcc.models.learner import Learner, trained_on
 from rcc.models.store.folder import bundled
 from rcc.support.arrays import Floats
 from rcc.training.evaluation.outcomes import Outcomes
-from rcc.training.evaluation.overlap import trained_on
 from rcc.training.evaluation.results import Hits, Report
 
 

@@ -17,10 +17,9 @@ from rcc.inference.pairs.verdict import Verdict
 from rcc.models.classifiers.boosting import total
 from rcc.models.classifiers.two_worlds import shape_trees
 from rcc.models.features.hybrid import MarginalFeatures
-from rcc.models.learner import Learner, simulated_half
+from rcc.models.learner import Learner, simulated_half, trained_on
 from rcc.support.arrays import Floats, Ints
 from rcc.training.evaluation.outcomes import Outcomes, real_figures
-from rcc.training.evaluation.overlap import trained_on
 from rcc.training.evaluation.results import Report
 from rcc.training.tasks.pairs.real import real_examples, with_examples
 

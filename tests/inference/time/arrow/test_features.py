@@ -6,8 +6,13 @@ from hypothesis.extra.numpy import arrays
 
 import rcc
 from rcc.data.series import beside_reversal, cut
-from rcc.models.arrow.features import ConsecutiveEmbedding, LagFeatures, describe
-from rcc.models.arrow.measures import scaled, whitening_filters
+from rcc.models.features.arrow import (
+    ConsecutiveEmbedding,
+    LagFeatures,
+    describe,
+    scaled,
+    whitening_filters,
+)
 from rcc.simulate.series import SeriesSimulator
 
 NUMBERS = st.integers(0, 10_000)

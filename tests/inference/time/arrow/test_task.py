@@ -11,7 +11,7 @@ from rcc.errors import InputError
 from rcc.models.store.folder import bundled, restore
 from rcc.simulate.processes import IRREVERSIBLE, REVERSIBLE, surrogate
 from rcc.simulate.series import SeriesSimulator
-from rcc.training.tasks.arrow.task import ArrowTask
+from rcc.training.tasks.arrow import ArrowTask
 from tests.conftest import ROOT
 
 TASK = ArrowTask()

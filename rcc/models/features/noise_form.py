@@ -1,15 +1,21 @@
-"""How well each form's law of spread fits the residuals.
+"""Features of how noise enters an effect, whatever the rows' order and the units and signs.
 
-To first order the spread is constant for f(X) + E, and follows |f| for f(X)·E, |f'| for f(X + E)
-and |x f'| for f(X·E). The zeros of X and Y may have been moved, so they are also searched for.
+To first order the residuals' spread is constant for f(X) + E, and follows |f| for f(X)·E, |f'| for
+f(X + E) and |x f'| for f(X·E). The zeros of X and Y may have been moved, so they are also searched
+for. Noise that enters after f keeps one shape. Noise that passes through f is skewed where f bends,
+and piles up where f turns or saturates.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rcc.support.arrays import Floats
+from rcc.data.pairs import as_pairs
+from rcc.models.features.base import Featurizer
+from rcc.support.arrays import Floats, Matrix, Texts
 from rcc.support.compiled import kernel
 
 _SHARES_OF_ROWS = (0.06, 0.13, 0.28, 0.6, 1.4)
@@ -20,6 +26,9 @@ _LEVELS = np.array([0, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 1])
 _INSIDE = np.linspace(0, 1, 13)
 _OUTSIDE = np.array([0.03, 0.1, 0.25, 0.6, 1.5])
 _FLOORS = (0.02, 0.2)
+MOST_ROWS = 3000
+_FARTHEST = 1e6
+_FARTHEST_ZERO = 100
 
 
 class Curve(NamedTuple):
@@ -33,7 +42,11 @@ class Curve(NamedTuple):
 
 
 def fit_curve(x: Floats, y: Floats) -> Curve:
-    """Fit `y` to a sorted `x`. The second pass discounts noisy stretches and outliers."""
+    """Fit `y` to a sorted `x` by local cubics. A second pass discounts noisy rows and outliers.
+
+    A spline has one stiffness, but here the noise may grow a thousandfold along the cause. Each
+    stretch of rows therefore picks its own width of window.
+    """
     first = _blend(x, y, np.ones(len(x)), _SHARES_OF_ROWS[1::2])
     scale = np.maximum(first.spread, np.abs(first.residuals) / 4)
     return _blend(x, y, 1 / scale**2, _SHARES_OF_ROWS)
@@ -286,3 +299,78 @@ def _cost(sizes: Floats, law: Floats, shift: Floats, zero: float, floor: float) 
             ratios += some[row] / spread
         logs += np.log(product)
     return float(logs / rows + np.log(ratios / rows))
+
+
+class FormFeatures(Featurizer):
+    """Describes pairs whose cause comes first. The forms have no direction to mirror."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.width_ = len(describe(*as_pairs(X)[0]))
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        return np.array([describe(*pair) for pair in as_pairs(X)]).reshape(-1, self.width_)
+
+    def transform_both(self, X: Any) -> tuple[Matrix, Matrix]:
+        features = self.transform(X)
+        return features, features
+
+    def get_feature_names_out(self, input_features: Any = None) -> Texts:
+        return np.array([f"form_{number}" for number in range(self.width_)])
+
+
+def describe(cause: Floats, effect: Floats) -> Matrix:
+    (x, x_zero), (y, y_zero) = _standardise(cause), _standardise(effect)
+    # A fixed shuffle of the sorted rows, so that tied causes are not ordered by their effects.
+    chosen = np.lexsort((y, x))[np.random.default_rng(0).permutation(len(x))[:MOST_ROWS]]
+    chosen = chosen[np.argsort(x[chosen], kind="stable")]
+    x, y = x[chosen], y[chosen]
+    curve = fit_curve(x, y)
+    # Giving Y the marginal of X undoes a monotone f, and leaves about X + E or X·E.
+    falls = np.arange(len(x)) @ (np.tanh(y) - np.tanh(y).mean()) < 0
+    signed = -y if falls else y
+    unbent = x[np.searchsorted(np.sort(signed), signed)]
+    unbent_curve = fit_curve(x, unbent)
+    parts = [
+        np.array([np.log(len(x)), falls]),
+        _marginal_features(x, x_zero),
+        _marginal_features(y, y_zero),
+        spread_features(x, curve, x_zero, y_zero),
+        shape_features(x, y, curve, y_zero),
+        profile_features(x, y, curve),
+        spread_features(x, unbent_curve, x_zero, x_zero),
+        shape_features(x, unbent, unbent_curve, x_zero),
+        profile_features(x, unbent, unbent_curve),
+    ]
+    return np.concatenate(parts).astype(np.float32)
+
+
+def _standardise(column: Floats) -> tuple[Floats, float]:
+    """Centre, scale, and turn the longer tail upward. Also return where zero went."""
+    values = np.asarray(column, float)
+    # A power of two scales exactly, and rules out overflow.
+    values = np.ldexp(values, -np.frexp(np.abs(values).max())[1])
+    centre = np.median(values)
+    distances = np.abs(values - centre)
+    unit = max(np.quantile(distances[distances > 0], 0.68), 1e-300)
+    values = np.clip((values - centre) / unit, -_FARTHEST, _FARTHEST)
+    zero = float(np.clip(-centre / unit, -_FARTHEST_ZERO, _FARTHEST_ZERO))
+    return (-values, -zero) if np.arcsinh(np.sort(values)).sum() < 0 else (values, zero)
+
+
+def _marginal_features(values: Floats, zero: float) -> Floats:
+    levels = quantiles(values)
+    # A column with a mean of exactly zero was centred, and its zero says nothing.
+    centred = abs(values.mean() - zero) < 1e-4
+    return np.concatenate(
+        [
+            np.log(np.diff(levels) + 1e-4),
+            [
+                centred,
+                np.arcsinh(zero),
+                np.mean(values < zero),
+                len(np.unique(values)) / len(values),
+            ],
+            np.log(np.abs(levels[[0, -1]] - zero) + 1e-3),
+        ]
+    )

@@ -1,4 +1,7 @@
-"""Rescalings that stay finite whatever the units. A constant becomes zeros."""
+"""Puts a pair in a form that row order, units, offsets, signs and category names cannot change.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,8 +17,6 @@ from rcc.support.compiled import kernel, prebuilt
 _SYMMETRIC_SKEW = 1e-6
 _TABLE_BINS = 8
 _TABLE_LEVELS = 32
-# On the unit interval, values this close differ by rounding error alone.
-TIE = 1e-12
 
 
 class Variable(NamedTuple):
@@ -284,20 +285,6 @@ def _standardise_and_rank(values: Floats, order: Ints, standard: Floats, ranks: 
             start = stop
 
 
-def unit_interval(values: Floats) -> Floats:
-    low, high = float(values.min()), float(values.max())
-    if low == high:
-        return np.zeros(len(values))
-    largest = max(-low, high)
-    return (values / largest - low / largest) / (high / largest - low / largest)
-
-
-def unit_variance(values: Floats) -> Floats:
-    centred = unit_interval(values)
-    centred -= centred.sum() / len(centred)
-    return centred / (np.sqrt(centred @ centred / len(centred)) or 1.0)
-
-
 def restandardised(values: Floats) -> Floats:
     """For values derived from standardised ones: what is only rounding error stays small."""
     centred = values - values.sum() / len(values)
@@ -305,6 +292,6 @@ def restandardised(values: Floats) -> Floats:
 
 
 def tamed(variable: Variable, gaussian: Floats) -> Floats:
-    """Pull in the far outliers that would decide every fit, given the Gaussianised ranks."""
+    """Winsorise the far outliers that would decide every fit, given the normal scores."""
     reach = 2 + 2 * np.abs(gaussian)
     return restandardised(np.minimum(np.maximum(variable.standard, -reach), reach))

@@ -1,17 +1,27 @@
-"""The noise forms as a `Task`."""
+"""The noise form as a `Task`: how its models are served and scored."""
+
+from typing import Any
 
 from rcc.data.columns import Kind
+from rcc.data.embedded import Embedded
 from rcc.data.pairs import Pair, Pairs
-from rcc.data.shards.noise_forms import OUTCOMES, read_corpus, write_shard
+from rcc.data.shards.noise_forms import (
+    OUTCOMES,
+    FormCorpus,
+    outcome_numbers,
+    read_corpus,
+    write_shard,
+)
 from rcc.inference.pairs.judge import FEWEST_ROWS
-from rcc.models.noise_form.model import FormModel, embed, fit_featurizer
+from rcc.models.noise_form import FormModel, embed, fit_featurizer, log_loss
 from rcc.simulate.noise_forms import FormSimulator
+from rcc.stats.intervals import bootstrap_interval
+from rcc.support.arrays import Floats, Texts
+from rcc.training.evaluation.metrics import calibration_error
+from rcc.training.evaluation.results import Hits, Report
 from rcc.training.tasks.base import Record, Task
 from rcc.training.tasks.costs import Cost, columns_cost
-from rcc.training.tasks.noise_form import evaluation
 from rcc.training.tasks.pairs.serving import read_inputs, reference_inputs, reorder
-
-__all__ = ["answer", "cost", "reference_inputs", "reorder", "scores"]
 
 
 def answer(model: FormModel, inputs: list[Record]) -> list[Record]:
@@ -38,6 +48,35 @@ def _answer(model: FormModel, pair: Pair) -> Record:
     return {"form": OUTCOMES[chances.argmax()], "probabilities": probabilities, "reason": None}
 
 
+def hits(model: FormModel, corpus: FormCorpus) -> Hits:
+    return _hits(model.predict_proba(corpus.pairs), corpus.forms)
+
+
+def evaluate(model: FormModel, corpus: FormCorpus) -> Record:
+    return _figures(model.predict_proba(corpus.pairs), corpus.forms)
+
+
+def validate(classifier: Any, validation: Embedded) -> Report:
+    probabilities = classifier.predict_proba(validation.forward)
+    loss = log_loss(probabilities, validation)
+    return Report(_figures(probabilities, validation.labels) | {"log_loss": loss})
+
+
+def _hits(probabilities: Floats, forms: Texts) -> Hits:
+    return Hits.of(probabilities.argmax(axis=1) == outcome_numbers(forms))
+
+
+def _figures(probabilities: Floats, forms: Texts) -> Record:
+    right = _hits(probabilities, forms)
+    confidence = probabilities.max(axis=1)
+    return {
+        "pairs": len(forms),
+        "accuracy": right.mean,
+        "accuracy_interval": bootstrap_interval(*right),
+        "calibration_error": calibration_error(confidence, right.values, right.weights),
+    }
+
+
 class FormTask(Task):
     """`explain` names a pair's noise form with this task's bundled model."""
 
@@ -53,9 +92,9 @@ class FormTask(Task):
     fit_featurizer = staticmethod(fit_featurizer)
     embed = staticmethod(embed)
 
-    validate = staticmethod(evaluation.validate)
-    hits = staticmethod(evaluation.hits)
-    evaluate = staticmethod(evaluation.evaluate)
+    validate = staticmethod(validate)
+    hits = staticmethod(hits)
+    evaluate = staticmethod(evaluate)
 
     answer = staticmethod(answer)
     cost = staticmethod(cost)

@@ -14,7 +14,7 @@ from rcc.models.classifiers.boosting import as_trees
 from rcc.models.features.base import Featurizer
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.compiled import thread_count
-from rcc.support.estimators import BaseEstimator
+from rcc.support.estimators import Estimator
 from rcc.support.ranges import Count, Seed
 
 _SHARPNESSES = np.geomspace(0.25, 2, 61)
@@ -30,7 +30,7 @@ def embed(featurizer: Featurizer, corpus: FormCorpus) -> Embedded:
     return Embedded(forward, mirrored, corpus.forms, np.ones(len(corpus)), ids=ids)
 
 
-class FormTrees(BaseEstimator):
+class FormTrees(Estimator):
     """LightGBM, with one tree a round for each of `OUTCOMES`."""
 
     def __init__(self, rounds: Count = 450, random_state: Seed = 0) -> None:

@@ -1,1 +1,0 @@
-"""The model of which of two series drives the other."""

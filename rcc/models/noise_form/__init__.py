@@ -1,1 +1,0 @@
-"""The model of how noise enters an effect."""
