@@ -1,4 +1,4 @@
-"""Registered versions carry their plugins, and release 0.1.0's example plugin imports this."""
+"""Lets versions load that were registered with the first example plugin, which imports this."""
 
 from rcc.data.pairs import Pair
 

@@ -11,6 +11,7 @@ import pytest
 
 import rcc
 from rcc import catalog
+from rcc.data.collections.capture import read_traffic
 from rcc.data.shards.embeddings import read_embedding
 from rcc.data.shards.pairs import read_corpus
 from rcc.models.learner import simulated_half
@@ -19,6 +20,7 @@ from rcc.ops.registry.history import history
 from rcc.ops.registry.policy import read_limits
 from rcc.ops.registry.versions import Registry
 from rcc.support.files import read_json
+from tests.released import unpack_workspace
 
 SAMPLES = Path(__file__).parent / "formats"
 SCORES = read_json(SAMPLES / "scores.json")
@@ -70,6 +72,22 @@ def test_the_bundled_models_simulated_half_answers_as_it_did(corpus):
     np.testing.assert_allclose(
         simulated_half(rcc.load()).causation_score(corpus.pairs), SCORES["bundled"], atol=0.01
     )
+
+
+def test_a_capture_that_a_released_server_wrote(tmp_path):
+    """Its champion was version 1 of `workspace-2`, and its shadow version 2."""
+    traffic = read_traffic(SAMPLES / "capture-served-1")
+    answers, records = read_json(SAMPLES / "capture-served-1.json"), traffic.records
+    assert traffic.pairs.ids == [answer["id"] for answer in answers]
+    assert records.verdict.tolist() == [answer["verdict"] for answer in answers]
+    assert records.score.tolist() == [answer["score"] for answer in answers]
+    # The sixth label was corrected.
+    assert records.relation.fillna("").tolist() == ["forward", "backward"] * 3 + ["", ""]
+    assert (traffic.pairs[6].kinds[0], traffic.pairs[7].dropped_rows) == ("categorical", 1)
+    models = unpack_workspace(tmp_path, "workspace-2") / "models"
+    for learner, scores in (("rcc", records.score), ("hybrid", records.shadow_score)):
+        found = rcc.load(models / learner).causation_score(traffic.pairs)
+        np.testing.assert_allclose(found, scores, atol=1e-6)
 
 
 def test_settings(tmp_path):

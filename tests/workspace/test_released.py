@@ -1,17 +1,27 @@
-"""A workspace of the last release, under this library."""
+"""Workspaces that releases made, under this library."""
 
 import json
 
 import pytest
 
 import rcc
-from rcc import catalog
 from rcc.ops.registry.versions import Registry
 from rcc.support.settings import read_yaml
-from tests.conftest import ROOT
-from tests.released import VERSIONS, reference_of, unpack_workspace
+from tests.released import (
+    VERSIONS,
+    assert_as_released,
+    assert_model_as_released,
+    reference_of,
+    unpack_workspace,
+)
 from tests.workspace.conftest import ALWAYS, Workspace
 
+LIBRARY = """
+import json, sys, rcc, rcc.catalog
+inputs = json.load(open(sys.argv[1]))
+models = {uri: rcc.load(uri) for uri in inputs}
+print(json.dumps({u: rcc.catalog.task(m.task).answer(m, inputs[u]) for u, m in models.items()}))
+"""
 STOCK_MLFLOW = """
 import json, sys, mlflow.pyfunc
 inputs = json.load(open(sys.argv[1]))
@@ -20,66 +30,55 @@ print(json.dumps({uri: mlflow.pyfunc.load_model(uri).predict(inputs[uri]) for ur
 
 
 @pytest.fixture
-def released(environment, tmp_path):
-    workspace = Workspace(unpack_workspace(tmp_path / "released"), environment)
+def released(sample, environment, tmp_path):
+    workspace = Workspace(unpack_workspace(tmp_path / "released", sample), environment)
     workspace.run("git", "init")
     return workspace
 
 
 @pytest.fixture
-def references(released, monkeypatch):
+def references(sample, released, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     registry = Registry.open(released.root)
-    return {uri: reference_of(registry, uri) for uri in VERSIONS}
+    return {uri: reference_of(registry, uri) for uri in VERSIONS[sample]}
 
 
-def assert_as_released(answers, reference):
-    scores = catalog.task(reference["task"]).scores(answers)
-    assert scores == pytest.approx(reference["scores"], abs=1e-6)
-
-
-def assert_retrained_as_released(folder, reference):
-    task = catalog.task(reference["task"])
-    assert_as_released(task.answer(rcc.load(folder), reference["inputs"]), reference)
-
-
-def test_stock_mlflow_and_the_server_answer_as_the_release_did(released, references, tmp_path):
+@pytest.mark.parametrize("sample", VERSIONS)
+def test_python_stock_mlflow_and_the_server_answer_as_the_release_did(
+    released, references, tmp_path
+):
     inputs = {uri: reference["inputs"] for uri, reference in references.items()}
     (tmp_path / "inputs.json").write_text(json.dumps(inputs))
-    answers = json.loads(released.run("python", "-c", STOCK_MLFLOW, tmp_path / "inputs.json"))
-    for uri, reference in references.items():
-        assert_as_released(answers[uri], reference)
-    for uri in ("models:/rcc/2", "models:/rcc-graph/1", "models:/rcc-arrow/1"):
-        served = released.served(inputs[uri], "--task", references[uri]["task"])
-        assert_as_released(served, references[uri])
+    for program in (LIBRARY, STOCK_MLFLOW):
+        answers = json.loads(released.run("python", "-P", "-c", program, tmp_path / "inputs.json"))
+        for uri, reference in references.items():
+            assert_as_released(answers[uri], reference)
+    last_of_each_task = {reference["task"]: uri for uri, reference in references.items()}
+    for uri in last_of_each_task.values():
+        assert_as_released(released.served(inputs[uri], "--model", uri), references[uri])
 
 
-def test_its_own_stages_run_with_an_edit_and_a_plugin(released, references):
-    plugin = (ROOT / "examples/my_plugin.py").read_text()
-    (released.root / "my_plugin.py").write_text(plugin)
-    old_imports = "from rcc import extend\nfrom rcc.pairs import Pair"
-    released.edit("my_plugin.py", "from rcc import Pair, extend", old_imports)
-    released.edit("params.yaml", "plugins: []", "plugins: [my_plugin]")
-    released.edit("params.yaml", "- hybrid\n", "- hybrid\n- my_learner\n")
-    for section in ("embed", "train"):
-        released.edit("params.yaml", f"\n{section}:\n", f"\n{section}:\n  my_learner: {{}}\n")
-    released.edit("pipelines/train.py", "**corpus,", '**corpus, "site": "north",')
-
-    released.repro()
-    for uri, learner in VERSIONS.items():
-        assert_retrained_as_released(released.root / "models" / learner, references[uri])
-    assert rcc.load(released.root / "models/hybrid").info_["site"] == "north"
-    assert "my_learner" in [version["learner"] for version in released.json("models")]
+@pytest.mark.parametrize("sample", ["workspace-2"])
+def test_a_workspace_of_format_2_runs_as_it_is(sample, released, references):
+    moves = released.json("models", "--history")
+    assert {f"train@{learner}" for learner in VERSIONS[sample].values()} <= released.repro()
     assert released.repro() == ALWAYS
+    assert released.json("models", "--history") == moves
+    for uri, learner in VERSIONS[sample].items():
+        assert_model_as_released(rcc.load(released.root / "models" / learner), references[uri])
 
+    # The history remembers that the release rolled this one back.
+    refusal = released.run("rcc-causal", "promote", "--version", 2, code=1)
+    assert "has not been rolled back" in refusal.splitlines()[-1]
+    assert released.json("promote", "--force", "--reason", "a drill")["outcome"] == "promoted"
     assert released.json("rollback")["version"] == 1
-    assert all(check["passed"] for check in released.json("verify")["checks"])
-    # This is the champion's learner trained again, and has the workspace's own entry point.
-    assert released.json("promote", "--version", 3)["outcome"] == "promoted"
-    assert released.json("promote", "--task", "arrow")["outcome"] == "promoted"
+    assert released.json("promote", "--task", "lag")["outcome"] == "promoted"
 
 
-def test_upgrade_keeps_what_is_the_users_and_the_results(released, references):
+@pytest.mark.parametrize("sample", ["workspace-1"])
+def test_a_workspace_of_format_1_asks_for_an_upgrade_which_keeps_what_is_the_users(
+    sample, released, references
+):
     def text(name):
         return (released.root / name).read_text()
 
@@ -90,6 +89,8 @@ def test_upgrade_keeps_what_is_the_users_and_the_results(released, references):
     settings = read_yaml(released.root / "params.yaml")
     versions, moves = released.json("models"), released.json("models", "--history")
 
+    said = released.run("python", "-m", "dvc", "repro", code=255)
+    assert "rcc-causal upgrade" in said and "Traceback" not in said
     assert "backup-1" in released.run("rcc-causal", "upgrade")
     assert text("registry/policy.yaml") == before.pop("registry/policy.yaml")
     assert {name: text(f"backup-1/{name}") for name in before} == before
@@ -101,8 +102,8 @@ def test_upgrade_keeps_what_is_the_users_and_the_results(released, references):
     assert released.json("models") == versions
 
     released.repro()
-    for uri, folder in (VERSIONS | {"models:/rcc-graph/1": "graph_paper"}).items():
-        assert_retrained_as_released(released.root / "models" / folder, references[uri])
+    for uri, folder in (VERSIONS[sample] | {"models:/rcc-graph/1": "graph_paper"}).items():
+        assert_model_as_released(rcc.load(released.root / "models" / folder), references[uri])
     assert released.json("models", "--history") == moves
     assert released.json("promote")["outcome"] == "promoted"
     assert released.json("rollback")["version"] == 2

@@ -24,10 +24,6 @@ def code_hash(modules: Iterable[str], alone: Iterable[str] = ()) -> str:
     return hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:16]
 
 
-def library_modules() -> set[str]:
-    return set(_imports().modules)
-
-
 @cache
 def _imports() -> grimp.ImportGraph:
     graph = grimp.build_graph("rcc", exclude_type_checking_imports=True, cache_dir=None)

@@ -28,7 +28,8 @@ __pycache__/
 /results/*/pictures/
 """
 _REPLACED = ("dvc.yaml", "pipelines", "registry/model.py")
-_RETIRED = (
+# The files that only a workspace of format 1 has.
+_OBSOLETE = (
     "pipelines/evaluate_task.py",
     "pipelines/plan.py",
     "pipelines/simulate_task.py",
@@ -77,25 +78,14 @@ def upgrade_workspace(root: Path) -> Path:
     if not (root / POLICY).is_file():
         raise InputError(f"{root} is no workspace: it has no {POLICY}.")
     check_learners(load_params(root / PARAMS))
-    backup = _back_up(root, (PARAMS, "dvc.lock", *_REPLACED, *_RETIRED))
+    backup = _back_up(root, (PARAMS, "dvc.lock", *_REPLACED, *_OBSOLETE))
     for name in _REPLACED:
         copy_contents(TEMPLATE / name, root / name)
-    for name in _RETIRED:
+    for name in _OBSOLETE:
         (root / name).unlink(missing_ok=True)
-    _rewrite_params(root)
-    return backup
-
-
-def upgrade_params(root: Path) -> Path:
-    """Rewrite `params.yaml` alone, and return its backup."""
-    backup = _back_up(root, (PARAMS,))
-    _rewrite_params(root)
-    return backup / PARAMS
-
-
-def _rewrite_params(root: Path) -> None:
     with editing(root / PARAMS) as values:
         migrate(values)
+    return backup
 
 
 def _back_up(root: Path, names: tuple[str | Path, ...]) -> Path:

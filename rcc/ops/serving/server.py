@@ -5,6 +5,8 @@ import gc
 import signal
 import socket
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 
@@ -15,16 +17,24 @@ _GRACE_SECONDS = 5
 
 def serve(options: Options, host: str, port: int) -> None:
     """Serve until SIGTERM or SIGINT. Requests under way then get a few seconds to finish."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # Uvicorn raises the signal again once it has stopped, and the capture is yet to be written.
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
-        with socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            listener.bind((host, port))
+        with bound_socket(host, port) as listener:
             asyncio.run(_serve(Service(options), listener, host))
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def bound_socket(host: str, port: int) -> Iterator[socket.socket]:
+    """Take the port. Unlike `socket.create_server`, refuse clients until the models have loaded."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
+        # This lets a server restart at once, but on Windows it would let two share the port.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
+        listener.bind((host, port))
+        yield listener
 
 
 async def _serve(service: Service, listener: socket.socket, host: str) -> None:

@@ -163,7 +163,9 @@ class Tracker:
             if not database.exists():
                 partial = self.root / STORE / f"{uuid4().hex}.partial"
                 uri = sqlite_uri(partial)
-                MlflowClient(uri, uri).search_experiments()
+                store = MlflowClient(uri, uri)._tracking_client.store
+                # Windows renames no open file, and MLflow has no public way to close a store.
+                store.engine.dispose()
                 partial.rename(database)
 
     def _follow_move(self) -> None:

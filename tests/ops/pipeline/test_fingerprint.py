@@ -12,7 +12,6 @@ from rcc.errors import InputError
 from rcc.ops.pipeline import code_hashes, receipts
 from rcc.ops.pipeline.params import load_params
 from rcc.ops.pipeline.stages import fingerprint
-from rcc.support.settings import read_yaml
 from tests.conftest import ROOT
 
 PLUGIN = '''
@@ -133,14 +132,10 @@ def test_comments_docstrings_layout_and_unused_files_do_not_count(plugin, path, 
     assert changed_by(path, old, new) == set()
 
 
-def test_a_list_of_tasks_becomes_learners_with_a_backup():
+def test_a_list_of_tasks_is_not_passed_over_in_silence():
     edit("params.yaml", "plugins: []", "tasks: [arrow]\nplugins: []")
-    before = Path("params.yaml").read_text()
-    with pytest.raises(InputError, match="Run `dvc repro` again"):
+    with pytest.raises(InputError, match="rcc-causal upgrade"):
         records()
-    assert Path("backup-1/params.yaml").read_text() == before
-    assert read_yaml(Path("params.yaml"))["learners"] == ["rcc", "hybrid", "arrow"]
-    assert "train-arrow" in records()
 
 
 @pytest.fixture

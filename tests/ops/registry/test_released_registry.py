@@ -1,6 +1,5 @@
-"""The registry and the files of a workspace of the last release, without running its stages."""
+"""The registries and files of released workspaces, without running their stages."""
 
-import ast
 import json
 import os
 import subprocess
@@ -10,10 +9,12 @@ import pytest
 
 import rcc
 from rcc import catalog
+from rcc.cli import main
 from rcc.ops.registry.verification import verify
 from rcc.ops.registry.versions import Registry
+from rcc.support.files import read_json
 from tests.conftest import ROOT
-from tests.released import VERSIONS, reference_of, unpack_workspace
+from tests.released import VERSIONS, assert_model_as_released, reference_of, unpack_workspace
 
 LOAD_AND_REPORT = """
 import json, os, sys, warnings
@@ -58,33 +59,51 @@ def registry(root, monkeypatch):
     return Registry.open()
 
 
-def run_python(code, folder):
+def run_python(folder, *arguments, code=0):
     # MLflow turns its own telemetry off under pytest and CI, so nothing else is inherited.
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(ROOT)}
-    command = [sys.executable, "-c", code]
+    command = [sys.executable, *arguments]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == code, done.stderr
     return done
 
 
-def test_every_library_name_that_its_files_import_is_there(root, tmp_path):
-    imports = {
-        ast.unparse(node)
-        for file in root.rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_text()))
-        if isinstance(node, ast.ImportFrom) and (node.module or "").partition(".")[0] == "rcc"
-    }
-    assert len(imports) > 35
-    run_python("\n".join(sorted(imports)), tmp_path)
+@pytest.mark.parametrize("sample", ["workspace-1", "workspace-2"])
+def test_each_model_and_version_answers_as_its_release_did(sample, tmp_path, monkeypatch):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.chdir(unpack_workspace(tmp_path, sample))
+    registry = Registry.open()
+    for uri, learner in VERSIONS[sample].items():
+        for source in (uri, f"models/{learner}"):
+            assert_model_as_released(rcc.load(source), reference_of(registry, uri))
+        assert all(check.passed for check in verify(registry, registry.resolve(uri)))
 
 
-@pytest.mark.parametrize("uri", VERSIONS)
-def test_a_version_answers_as_the_release_did_and_verifies(registry, uri):
-    reference = reference_of(registry, uri)
-    task = catalog.task(reference["task"])
-    scores = task.scores(task.answer(rcc.load(uri), reference["inputs"]))
-    assert scores == pytest.approx(reference["scores"], abs=1e-6)
-    assert all(check.passed for check in verify(registry, registry.resolve(uri)))
+def test_the_versions_and_history_are_listed_as_the_release_did(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.chdir(unpack_workspace(tmp_path, "workspace-2"))
+    for flags, printed in (([], "listed.json"), (["--history"], "history.json")):
+        assert main(["models", "--json", *flags]) == 0
+        found = json.loads(capsys.readouterr().out)
+        for now, then in zip(found, read_json(tmp_path / printed), strict=True):
+            assert now.items() >= then.items()
+    assert [move["action"] for move in found] == ["promote", "promote", "rollback"]
+
+
+def test_a_version_with_the_first_example_plugin_answers_as_it_did(tmp_path, monkeypatch):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    root = unpack_workspace(tmp_path, "plugin-1")
+    assert "from rcc.pairs import Pair" in (root / "my_plugin.py").read_text()
+    # In a process of its own, as a plugin stays in the catalog.
+    verified = run_python(root, "-m", "rcc", "verify", "--model", "models:/rcc/1", "--json")
+    checks = json.loads(verified.stdout)["checks"]
+    assert [check["passed"] for check in checks] == [True, True]
+
+
+@pytest.mark.parametrize("stage", ["pipelines.fingerprint", "pipelines.train", "registry.register"])
+def test_a_stage_of_format_1_says_to_upgrade(root, stage):
+    said = run_python(root, "-m", stage, code=2).stderr
+    assert "rcc-causal upgrade" in said and "Traceback" not in said
 
 
 def test_verify_checks_the_answers_of_a_model_without_random_features(registry, monkeypatch):
@@ -108,7 +127,7 @@ def test_verify_fails_frequencies_that_it_cannot_draw_again(registry, monkeypatc
 
 
 def test_loading_a_version_leaves_the_callers_process_as_it_was(root):
-    done = run_python(LOAD_AND_REPORT, root)
+    done = run_python(root, "-c", LOAD_AND_REPORT)
     untouched = {"environment": [], "filters": [], "telemetry": False, "contacts": []}
     assert json.loads(done.stdout) == untouched, done.stdout
     assert done.stderr == ""

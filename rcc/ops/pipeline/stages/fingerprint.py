@@ -20,7 +20,6 @@ from rcc.ops.pipeline.code_hashes import code_hash
 from rcc.ops.pipeline.params import Params, Plan, Real, check_learners
 from rcc.ops.pipeline.paths import FINGERPRINTS, PARAMS
 from rcc.ops.pipeline.receipts import Outcome, observe
-from rcc.ops.pipeline.scaffold import upgrade_params
 from rcc.ops.pipeline.space import combinations
 from rcc.ops.pipeline.stages.harvest import label_files
 from rcc.plugins import named_plugins
@@ -44,10 +43,8 @@ def run(params: Params) -> Outcome:
     check_learners(params)
     if read_yaml(PARAMS)["learners"] != params.learners:
         # DVC has read the list of learners already, so this run cannot train the new ones.
-        backup = upgrade_params(Path())
         raise InputError(
-            f"{PARAMS} listed tasks, which now go under learners. It has been rewritten, and the "
-            f"old file is {backup}. Run `dvc repro` again."
+            f"{PARAMS} lists tasks, which go under learners. Run `rcc-causal upgrade` to move them."
         )
     read = _observe_outside(params)
     records = _corpus_records(params)
