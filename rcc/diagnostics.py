@@ -37,8 +37,120 @@ class Code(Enum):
     """In a template, `{columns}` lists the columns, and `{0}` and `{1}` are the first two."""
 
     # Reading a file
-    SKIPPED_LINES = _Kind(ReadingWarning, "Skipped lines", "{detail}")
+    SKIPPED_LINES = _Kind(ReadingWarning, "Skipped lines", "Skipped {what}: {lines}.")
     ASSUMED_LAYOUT = _Kind(ReadingWarning, "Assumed layout", "{detail}")
+    ASSUMED_HEADER = _Kind(
+        ReadingWarning,
+        "Assumed header",
+        "Took for the header (if it is data, add --no-header): {lines}.",
+        "--no-header",
+    )
+    UNUSED_HEADER = _Kind(
+        ReadingWarning,
+        "Unused header",
+        "The first line has {words} words for {width} columns, so the columns are named 1, 2, …. "
+        "Put quotes around names that contain spaces.",
+    )
+    SHORT_ROWS = _Kind(
+        ReadingWarning,
+        "Short rows",
+        "Read rows with too few cells as ending in missing values: {lines}.",
+    )
+    BROKEN_ROWS = _Kind(
+        ReadingWarning, "Broken rows", "Counted as incomplete a row with too few cells: {lines}."
+    )
+    ASSUMED_SHEET = _Kind(
+        ReadingWarning, "Assumed sheet", "Read sheet {sheet!r} of {sheets}. See --sheet.", "--sheet"
+    )
+    MISSING_MARKS = _Kind(None, "Missing marks", "Column {0!r}: read {marks} as missing.")
+    DECLARED_MISSING = _Kind(
+        None,
+        "Declared missing",
+        "Column {0!r}: the file marks {codes} as missing, in {count:,} of its cells.",
+    )
+    PARTLY_LABELLED = _Kind(
+        ReadingWarning,
+        "Partly labelled",
+        "Column {0!r} is read as numbers, since only {named} of its {count} values have labels. "
+        "If they are all codes, name it with --categorical.",
+        "--categorical",
+    )
+    REMOVED_FLAGS = _Kind(
+        ReadingWarning,
+        "Removed flags",
+        "Column {0!r}: took the letters after values such as {example!r} for flags, and kept the "
+        "numbers.",
+        "--categorical",
+    )
+    UNSCALED_UNIT = _Kind(
+        ReadingWarning,
+        "Unscaled unit",
+        "Column {0!r} is counted in the unit that it is written in: {example!r} is {value:g}.",
+    )
+    COMPACT_DATES = _Kind(
+        ReadingWarning,
+        "Compact dates",
+        "Column {0!r} is read as dates, since every value is a year, a month and a day.",
+        "--date-format",
+    )
+    SHIFTED_INTEGERS = _Kind(
+        ReadingWarning,
+        "Shifted whole numbers",
+        "Column {0!r} is counted from {origin}, since its numbers have too many digits to compute "
+        "with. Their differences are exact.",
+    )
+    INTEGERS_AS_CATEGORIES = _Kind(
+        ReadingWarning,
+        "Whole numbers as categories",
+        "Column {0!r} is read as categories, since its numbers have too many digits to be told "
+        "apart as amounts.",
+        "--categorical",
+    )
+    UNTYPED_PAIRS = _Kind(
+        ReadingWarning,
+        "Untyped pairs",
+        "No types for {count:,} pairs, such as {id}: read as numeric.",
+    )
+    REPEATED_PAIR_ID = _Kind(
+        ReadingWarning,
+        "Repeated id",
+        "{count} pairs have the id {id!r}. Give each its own to tell them apart.",
+    )
+    UNUSABLE_PAIRS = _Kind(
+        ReadingWarning,
+        "Unusable pairs",
+        "{count} of {total} pairs are left out. Pair {id}: {defect}",
+    )
+    TWO_VALUED_TARGET = _Kind(
+        ReadingWarning,
+        "Two-valued target",
+        "Its header says that -1 is anything but A→B, so those pairs are labelled neither. To tell "
+        "B→A apart, add the column Details.",
+    )
+    EMPTY_SIDE_FILE = _Kind(
+        ReadingWarning, "Empty file", "It is empty: it holds no {what}, so it changes nothing."
+    )
+    UNKNOWN_NAMES = _Kind(
+        ReadingWarning,
+        "Unknown names",
+        "Ignored, as the knowledge names what is no column: {names}.",
+    )
+    ASSUMED_EDGE = _Kind(
+        ReadingWarning,
+        "Assumed edge",
+        "Read {lines} as an edge, since it names two columns. Remove it if a header.",
+    )
+    ASSUMED_EDGE_HEADER = _Kind(
+        ReadingWarning,
+        "Assumed header of edges",
+        "Took {lines} for a header, with causes on the {side}. To be sure, head the columns cause "
+        "and effect.",
+    )
+    UNREAD_CELLS = _Kind(
+        ReadingWarning,
+        "Unread cells",
+        "Only the cause and the effect are read, not the rest of {lines}.",
+    )
     MERGED_SPELLINGS = _Kind(
         ReadingWarning,
         "Merged spellings",

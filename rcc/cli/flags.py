@@ -128,6 +128,14 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--separator", metavar="CHARACTER", help="one character, tab or space")
     group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    group.add_argument("--thousands", metavar="MARK", help="the thousands mark: , . ' or space")
+    group.add_argument(
+        "--date-format",
+        action="append",
+        default=[],
+        metavar="FORMAT",
+        help="how dates are written, such as %%y-%%m-%%d; may be repeated",
+    )
     group.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="the first row holds names"
     )

@@ -1,12 +1,10 @@
-"""Splits labelled pairs so that nothing in one part gives away another."""
+"""Labelled pairs: their strata and weights, and splits in which no part gives away another."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from rcc.data.columns import Kind
 from rcc.data.fingerprints import content_key
@@ -19,6 +17,7 @@ from rcc.support.arrays import Floats, Ints, Texts
 FINE = ("ordered", "mechanism")
 BALANCED = (*FINE, "coarse_cause", "coarse_effect")
 CAUSAL = (*BALANCED, "both_coarse")
+# Up to a ten-point scale. The strata of the published results are defined by it.
 MOST_COARSE_VALUES = 10
 
 
@@ -138,6 +137,10 @@ def shared_counts(families: Texts, kinds: Texts) -> Floats:
 
 def inseparable(corpus: Corpus) -> Ints:
     """Number the sets of pairs that a group, a copy or a mirror image links together."""
+    # Imported late: reading a table must not wait for SciPy.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     groups = np.unique(corpus.groups, return_inverse=True)[1]
     contents = np.unique([content_key(pair) for pair in corpus.pairs], return_inverse=True)[1]
     size = len(corpus)

@@ -1,7 +1,7 @@
-"""A few averages by which a model recognises a pair that it learned from, without its rows.
+"""Recognises a pair's copies, in any units and row order, without keeping its rows.
 
-Unlike the digests of `likeness`, they are compared with a tolerance: a copy in other units has
-usually been rounded too, which makes new ties among its ranks.
+Digests find exact copies. Fingerprints are compared with a tolerance, since a copy in other units
+has usually been rounded too, which makes new ties among its ranks.
 """
 
 import hashlib

@@ -2,9 +2,11 @@
 
 from rcc.errors import InputError
 
+# A table is held in memory several times over: as bytes, as text, as cells and as numbers.
 MAX_BYTES = 1_000_000_000
 # A pairs file streams, so it may be larger than a table.
 MAX_STREAMED_BYTES = 10_000_000_000
+# The cells take 800 MB as floats. A spreadsheet has at most 16,384 columns.
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000

@@ -1,7 +1,9 @@
 """What a user can say about a file that the file does not say itself."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from rcc.data.cells.spelling import Spelling
 from rcc.errors import InputError
@@ -22,14 +24,28 @@ class ReadOptions:
     separator: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    thousands: str | None = None
+    date_format: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for field in ("na", "categorical"):
+        for field in ("na", "categorical", "date_format"):
             given = getattr(self, field)
             items = [given] if isinstance(given, str | int | float) else given or ()
             object.__setattr__(self, field, tuple(str(item) for item in items))
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal takes . or , but got {self.decimal!r}.")
+        if self.thousands is not None:
+            mark = _SEPARATOR_NAMES.get(self.thousands.lower(), self.thousands)
+            if mark not in (",", ".", "'", "’", "_", WHITESPACE) or mark == self.decimal:
+                raise InputError(
+                    "--thousands takes , . ' _ or 'space', and not the decimal mark, "
+                    f"but got {self.thousands!r}."
+                )
+            object.__setattr__(self, "decimal", self.decimal or {",": ".", ".": ","}.get(mark))
+        if faulty := [text for text in self.date_format if not _is_date_format(text)]:
+            raise InputError(
+                f"--date-format takes the codes of strptime, as in %d.%m.%y, but got {faulty[0]!r}."
+            )
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
@@ -45,6 +61,21 @@ class ReadOptions:
             object.__setattr__(self, "separator", separator)
 
     def spelling(self, likely_decimal: str | None = None, separator: str | None = None) -> Spelling:
-        # Semicolons come from locales where 1.234 is a thousand and more.
-        na = tuple(map(str, self.na))
-        return Spelling(na, self.decimal, likely_decimal, separator == ";", self.day_first)
+        return Spelling(
+            na=tuple(map(str, self.na)),
+            decimal=self.decimal,
+            likely_decimal=likely_decimal,
+            # Semicolons come from locales where 1.234 is a thousand and more.
+            points_may_group=separator == ";",
+            day_first=self.day_first,
+            thousands=self.thousands,
+            date_formats=tuple(self.date_format),
+        )
+
+
+def _is_date_format(text: str) -> bool:
+    try:
+        datetime.strptime(datetime(2020, 1, 31, tzinfo=UTC).strftime(text), text)
+    except (ValueError, re.error):
+        return False
+    return "%" in text

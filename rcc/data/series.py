@@ -13,6 +13,7 @@ from rcc.data.pairs import Pair
 from rcc.errors import InputError
 from rcc.support.arrays import Floats
 
+# The shortest series that is judged or stored, and the most of one that a model sees at once.
 SHORTEST = 50
 LONGEST_WINDOW = 8192
 # Further windows of one stretch would cost time and hardly move their average.

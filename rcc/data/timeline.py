@@ -9,11 +9,16 @@ import numpy as np
 from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats, Ints
 
-FEWEST_MOMENTS = 30
-FEWEST_IN_GROUP = 3
-MOST_MOMENTS = 20_000
+# Regressions want 10 to 20 rows a term, and the smallest one here has a lag of each column.
 _MOMENTS_A_LAG = 15
+FEWEST_MOMENTS = 2 * _MOMENTS_A_LAG
+# A group's level and its first lag use up two moments.
+FEWEST_IN_GROUP = 3
+# Bounds the time and memory that the lagged regressions take.
+MOST_MOMENTS = 20_000
+# Beyond any lag that is tried, and small enough for the sum of skips not to overflow.
 _LONGEST_SKIP = 10_000
+# Floats count whole steps exactly only up to 9e15.
 _MOST_STEPS = 1e15
 
 

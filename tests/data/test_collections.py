@@ -17,7 +17,7 @@ from rcc.data.corpus import Corpus
 from rcc.data.shards.pairs import write_shard
 from rcc.data.shards.store import shard_name
 from rcc.data.tables.table import read_table
-from rcc.errors import InputError
+from rcc.errors import InputError, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::rcc.errors.InputWarning")
 
@@ -178,6 +178,26 @@ def test_indexed_folder_is_categorical(write):
     corpus = read_labelled(write({"index.csv": "id,source\np,s\n", "p.csv": "a,b\nu,7\nv,3\n"}))
     assert corpus.pairs[0].kinds == (Kind.CATEGORICAL,) * 2
     assert_array_equal(corpus.pairs[0].values, [[0, 1], [1, 0]])
+
+
+@pytest.mark.parametrize("x", [np.arange(50) * 7, np.arange(50) % 5 / 4])
+def test_measurements_in_an_indexed_folder_are_numbers(write, x):
+    rows = "".join(f"{a},{n % 3}\n" for n, a in enumerate(x))
+    (pair,) = read_pairs(write({"index.csv": "id\np\n", "p.csv": "a,b\n" + rows}))
+    assert pair.kinds == (Kind.NUMERIC, Kind.CATEGORICAL)
+    assert_array_equal(pair[0], x)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        CHALEARN | {"CE_target.csv": "SampleID,Target [1 for A->B; -1 otherwise]\np1,1\np2,-1\n"},
+        "SampleID,A,B,Target (1 if A->B; -1 Otherwise)\np1,1 2,3 4,1\np2,5 6,7 8,-1\n",
+    ],
+)
+def test_a_target_of_anything_but_forward_is_neither(write, files):
+    with pytest.warns(InputWarning, match="labelled neither"):
+        assert read_labelled(write(files)).labels.tolist() == ["forward", "neither"]
 
 
 def test_own_corpus(tmp_path):

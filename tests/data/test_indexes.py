@@ -1,5 +1,7 @@
 """What a pandas index says about the rows."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from rcc.data.cells.array_likes import aligned
 from rcc.data.pairs import Pairs
+from rcc.data.tables.table import Table
 from rcc.errors import InputError
 
 PANEL = pd.MultiIndex.from_product([["a", "b"], [2020, 2021]], names=["shop", "year"])
@@ -45,3 +48,31 @@ def test_labels_that_say_nothing_leave_the_positions(first, second):
 def test_labels_that_match_in_part_are_refused(first, second):
     with pytest.raises(InputError, match="to_numpy"):
         Pairs([(pd.Series([1, 2, 3], list(first)), pd.Series([6, 4, 5], list(second)))])
+
+
+@pytest.mark.parametrize("form", ["frame", "to_parquet", "to_feather"])
+@pytest.mark.parametrize(
+    ("index", "levels"),
+    [
+        (PANEL, ["shop", "year"]),
+        (pd.RangeIndex(2020, 2024, name="year"), ["year"]),
+        (PANEL.rename([None, "year"]), ["year"]),
+        (pd.Index([7, 5, 9, 8]), []),
+    ],
+)
+def test_named_levels_of_an_index_are_columns(read, form, index, levels):
+    frame = pd.DataFrame({"x": [1, 2, 3, 4], "y": [5, 7, 6, 8]}, index)
+    if form == "frame":
+        table = Table.from_frame(frame)
+    else:
+        getattr(frame, form)(content := io.BytesIO())
+        table = read(content.getvalue())
+    assert table.names == [*levels, "x", "y"]
+    assert table.column("1").name == "x"
+    if levels:
+        assert_array_equal(table.column("year").values, index.get_level_values("year"))
+
+
+def test_a_level_that_is_also_a_column_counts_once():
+    frame = pd.DataFrame({"x": [1, 2], "y": [5, 7]}).set_index("x", drop=False)
+    assert Table.from_frame(frame).names == ["x", "y"]

@@ -1,16 +1,19 @@
-"""Encodes any array-like as a column."""
+"""Turns array-likes into columns, and matches the rows of those that have an index."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from rcc.data.columns import Column
+from rcc.data.columns import Column, has_long_numbers
 from rcc.errors import InputError
 
 
 def as_pandas(data: Any) -> Any:
     """Convert a frame or series of polars or Arrow. Anything else stays as it is."""
+    if type(data).__module__.startswith(("polars", "pyarrow")) and hasattr(data, "to_pandas"):
+        # Whole numbers with a gap would otherwise become floats, and lose digits.
+        return data.to_pandas(integer_object_nulls=True)
     return data.to_pandas() if hasattr(type(data), "to_pandas") else data
 
 
@@ -69,7 +72,7 @@ def as_column(values: Any, name: str, *, categorical: bool = False) -> Column:
     is_pandas = type(values).__module__.startswith("pandas") and getattr(values, "ndim", 0) == 1
     if not is_pandas or isinstance(values.dtype, np.dtype):
         values = _one_dimensional(values, name)
-        if values.dtype.kind in "iuf":
+        if values.dtype.kind == "f" or (values.dtype.kind in "iu" and not has_long_numbers(values)):
             numbers = np.ma.filled(values.astype(np.float64), np.nan)
             return Column.of(name, numbers, categorical=categorical)
 
@@ -86,10 +89,18 @@ def as_column(values: Any, name: str, *, categorical: bool = False) -> Column:
     return parse_series(pd.Series(values), name, Spelling(), categorical=categorical)
 
 
+def as_array(values: Any) -> np.ndarray:
+    """NumPy rounds a list's whole numbers to floats if a NaN is among them. This does not."""
+    array = np.asarray(values)
+    if isinstance(values, list | tuple) and array.dtype.kind == "f" and has_long_numbers(array):
+        return np.array(values, dtype=object)
+    return array
+
+
 def _one_dimensional(values: Any, name: str) -> np.ndarray:
     values = list(values) if isinstance(values, Iterator) else values
     try:
-        array = values if np.ma.isMaskedArray(values) else np.asarray(values)
+        array = values if np.ma.isMaskedArray(values) else as_array(values)
     except ValueError:
         raise InputError(
             f"{name!r} must be one column of values, but its items differ in length."

@@ -1,5 +1,8 @@
 """Dates and clock times as seconds since 1970, or since midnight."""
 
+from contextlib import suppress
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +13,7 @@ from rcc.support.arrays import Floats
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
-    r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|\d{4}[- ]?q[1-4]"
+    r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}"
     rf"|(?:\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ]?(?:\d\d?(?:st|nd|rd|th)?,?[-/ ])?"
     r"\d{2,4}"
 )
@@ -19,8 +22,18 @@ _CLOCK = (
     r" ?(?:z|utc|gmt)?(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-MOMENT = rf"(?i)^{_WEEKDAY}(?P<day>{_DAY})?(?:(?:^|t|,? ){_CLOCK})?$"
+MOMENT = rf"(?i)^{_WEEKDAY}(?P<day>{_DAY})?(?:(?:^|t|:|,? ){_CLOCK})?$"
 _DOTTED_CLOCK = r"^([01]\d|2[0-3])\.([0-5]\d)\.([0-5]\d)$"
+
+# 2020m1, 2020-Q1 and 2020-W05, as Stata, Eurostat and ISO 8601 write them.
+_PERIOD = r"(?i)^(?P<year>(?:1[6-9]|2[01])\d\d)[-: ]?(?P<letter>[wmqhs])(?P<number>\d\d?)$"
+_MONTHS_A_PERIOD = {"m": 1, "q": 3, "h": 6, "s": 6}
+# A year and two more fields, in a language or an order that is not read.
+DATE_LIKE = (
+    r"^(\d\d?\.?[-/ ]?(de )?[^\d]{3,14}(19|20)\d\d|(19|20)\d\d[^\d]{1,12}\d\d?[^\d]{1,3}\d\d?"
+    r"[^\d]{0,3}|(19|20)\d\d[-/]\d{3}|\d\d?[-/]\d\d?[-/](\d\d){1,2})([ T:_]\d\d?[:.h]\d\d.*)?$"
+)
+_YEAR = 365.25 * 86_400  # seconds
 
 _CLEAR_FORMATS = (
     *("%Y %m %d", "%Y %m", "%m %Y"),
@@ -43,12 +56,36 @@ def iso_dates(cells: pa.Array) -> Floats | None:
     return np.asarray(ticks, dtype=np.float64) / 1e6
 
 
+def stated_dates(cells: pa.Array, formats: tuple[str, ...]) -> Floats:
+    """Return each cell's value by the first of the user's formats that it fits, or else NaN."""
+    texts, values = cells.to_pandas(), np.full(len(cells), np.nan)
+    for date_format in formats:
+        moments = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True)
+        # Unless every digit is asked for, most amounts would pass for %Y%m%d.
+        moments = moments.mask(texts.str.isdecimal() & (moments.dt.strftime(date_format) != texts))
+        readings = seconds_since_1970(moments)
+        if "%y" in date_format:
+            _check_century(readings)
+        values = np.where(np.isnan(values), readings, values)
+    return values
+
+
+def compact_dates(numbers: Floats) -> Floats | None:
+    """Return the dates if every number is one, as 20200131 is. One amount in 27 passes for one."""
+    lowest, highest = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=0)
+    if not 1900_01_01 <= lowest < highest <= 2099_12_31:
+        return None
+    texts = pd.Series(numbers).map("{:.15g}".format)
+    dates = seconds_since_1970(pd.to_datetime(texts, format="%Y%m%d", errors="coerce"))
+    return dates if (np.isnan(dates) == np.isnan(numbers)).all() else None
+
+
 def read_dates(cells: pa.Array, spelling: Spelling) -> Floats:
     """Return each tidy cell's value, and NaN where it is no date or time."""
     # 18.00.00 is a time, since no day or month is zero.
     if matches(cells, _DOTTED_CLOCK).all() and matches(cells, r"00\.").any():
         cells = substitute(cells, _DOTTED_CLOCK, r"\1:\2:\3")
-    values = np.full(len(cells), np.nan)
+    values = _period_starts(cells)
     if len(found := np.flatnonzero(matches(cells, MOMENT))) == 0:
         return values
     parts = pc.extract_regex(cells.take(found), MOMENT)
@@ -63,15 +100,31 @@ def read_dates(cells: pa.Array, spelling: Spelling) -> Floats:
     return values
 
 
+def _period_starts(cells: pa.Array) -> Floats:
+    cells = substitute(cells, r"(?i)^([qh]\d)[-/ ]?(\d{4})$", r"\2\1")
+    values = np.full(len(cells), np.nan)
+    found = np.flatnonzero(matches(cells, _PERIOD))
+    for position, parts in zip(
+        found, pc.extract_regex(cells.take(found), _PERIOD).to_pylist(), strict=True
+    ):
+        year, letter, number = int(parts["year"]), parts["letter"].lower(), int(parts["number"])
+        with suppress(ValueError):
+            if letter == "w":
+                start = date.fromisocalendar(year, number, 1)
+            else:
+                start = date(year, (number - 1) * _MONTHS_A_PERIOD[letter] + 1, 1)
+            values[position] = (start - date(1970, 1, 1)).total_seconds()
+    return values
+
+
 def _midnights(days: pa.Array, day_first: bool | None) -> Floats:
     words = substitute(pc.utf8_lower(days), r"(\d)(st|nd|rd|th)", r"\1")
-    for quarter in range(4):
-        words = substitute(words, f"q{quarter + 1}$", f" {3 * quarter + 1}")
     words = substitute(substitute(words, "([a-z]{3})[a-z]*", r" \1 "), "[-/., ]+", " ")
     texts = pc.utf8_trim_whitespace(words).to_pandas()
     by_day = _first_that_fits(texts, (*_CLEAR_FORMATS, "%d %m %Y", "%d %m %y"))
     by_month = _first_that_fits(texts, (*_CLEAR_FORMATS, "%m %d %Y", "%m %d %y"))
     if day_first is None:
+        _check_year_last(days, texts, by_day, by_month)
         lead = int(np.isnan(by_month).sum() - np.isnan(by_day).sum())
         # Nobody writes the month first between points.
         doubtful = (np.abs(by_day - by_month) > 0) & ~matches(days, r"\.")
@@ -79,20 +132,38 @@ def _midnights(days: pa.Array, day_first: bool | None) -> Floats:
             raise AmbiguousCellError(
                 int(doubtful.argmax()),
                 "could have the day or the month first, and no other date says which. "
-                "Add --day-first or --month-first.",
+                "Add --day-first or --month-first, or give --date-format.",
             )
         day_first = lead >= 0
     midnights = by_day if day_first else by_month
-    short = ~matches(days, r"\d{4}") & ~np.isnan(midnights)
-    years = np.sort(midnights[short]) / (365.25 * 86_400)
-    # 69 is read as 1969 and 68 as 2068, which is safe only if the dates keep well away from there.
-    if short.any() and np.ptp(years) + np.diff(years).max(initial=30) > 100:
-        raise AmbiguousCellError(
-            int(np.argmax(np.where(short, midnights, -np.inf))),
-            "could lie in either century. Write the years with four digits.",
-        )
+    _check_century(np.where(matches(days, r"\d{4}"), np.nan, midnights))
     # A time alone counts from midnight, unless the other cells have dates.
     return np.zeros(1) if days.to_pylist() == [""] else midnights
+
+
+def _check_year_last(days: pa.Array, texts: pd.Series, *readings: Floats) -> None:
+    """Refuse 21-03-15 and Mar 15 if the two digits that are taken for years could all be days."""
+    if matches(days, r"\d{4}").all():
+        return
+    other = _first_that_fits(texts, ("%y %m %d",))
+    other[~matches(days, r"^\d\d[-/.]\d\d[-/.]\d\d$")] = np.nan
+    # Spreadsheets write a month as Mar-15, and people write a day as Mar 15.
+    fits = ~np.isnan(other) | matches(days, r"^[A-Za-z]+\.? ([0-2]\d|3[01])$")
+    if fits.any() and fits.sum() >= max((~np.isnan(reading)).sum() for reading in readings):
+        raise AmbiguousCellError(
+            int(fits.argmax()),
+            "could end in a day or in a year. Give --date-format, such as %y-%m-%d or %d.%m.%y.",
+        )
+
+
+def _check_century(moments: Floats) -> None:
+    """69 is read as 1969 and 68 as 2068, which is safe only if the dates keep well away from it."""
+    years = np.sort(moments[~np.isnan(moments)]) / _YEAR
+    if len(years) and np.ptp(years) + np.diff(years).max(initial=30) > 100:
+        raise AmbiguousCellError(
+            int(np.nanargmax(moments)),
+            "could lie in either century. Write the years with four digits.",
+        )
 
 
 def _first_that_fits(texts: pd.Series, formats: tuple[str, ...]) -> Floats:

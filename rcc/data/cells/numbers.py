@@ -6,13 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rcc.data.cells.spelling import AmbiguousCellError, Spelling, matches, substitute
+from rcc.data.cells.spelling import AmbiguousCellError, Spelling, matches, substitute, tidy
 from rcc.support.arrays import Flags, Floats
 
-_CURRENCY = r"(?:(?:US|R|A|C)?\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY)"
+_CURRENCY = (
+    r"(?:[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|BRL|CAD|AUD|NZD|MXN|ZAR|SEK|NOK|DKK|PLN|CZK"
+    r"|\b(?:Rs|Rp|S?Fr|[Kk]r)(?:\.|\b))"
+)
+_MAGNITUDE = r"(?i:k|m|b|bn|mn|mio|mrd|thousand|million|billion|lakh|crore)\.?"
+WITH_MAGNITUDE = rf"\d ?{_MAGNITUDE}$"
+# Eurostat's flags. Only e, p, r and u (estimated, provisional, revised, unreliable) are no units.
+_FLAGS, _CLEAR_FLAGS = "bcdefimnprsuz", "epru"
 MONEY = rf"{_CURRENCY}|\d[., ]\d{{3}}[.,]\d\d$|^\(\d"
 _UNIT = r"[%‰°\pL][\pL%°/^]{0,11}(?:\^?[23])?"
-_AMOUNT = r"[-+]?[\d.,' ]*\d\.?"
+_AMOUNT = r"[-+]?[\d.,'’ ]*\d\.?"
 _WITH_UNIT = rf"^(?P<number>{_AMOUNT}) ?(?P<unit>{_UNIT})$"
 
 
@@ -47,6 +54,33 @@ def has_spaced_unit(cells: pa.Array) -> Flags:
     return matches(cells, rf"^[-+]?[\d.,]*\d {_UNIT}$")
 
 
+def are_amounts(cells: pa.Array) -> bool:
+    """Tell whether every cell is a number, if in different currencies or magnitudes."""
+    if not matches(cells, r"\d").all():
+        return False
+    bare = _signed(substitute(substitute(cells, f" ?{_CURRENCY} ?", ""), f" ?{_MAGNITUDE}$", ""))
+    return bool(matches(bare, "|".join(_PATTERNS.values())).all())
+
+
+def without_flags(cells: pa.Array, has_flags: bool) -> pa.Array:
+    """Strip the letters by which a statistical office qualifies a value, as in "12.5 e"."""
+    letters = _FLAGS if has_flags else _CLEAR_FLAGS
+    return substitute(cells, rf"^([-+]?[\d., ]*\d) [{letters}]{{1,3}}$", r"\1")
+
+
+def whole_numbers(cells: pa.Array, values: Floats) -> list[int | None] | None:
+    """Return every digit of the cells that were read as `values`, if all are whole numbers."""
+    present = np.isfinite(values)
+    digits = substitute(substitute(tidy(cells), r"[.,]00?$", ""), r"[.,'’_ +]", "")
+    if not matches(digits, r"^-?\d{1,300}$")[present].all():
+        return None
+    written = zip(digits.to_pylist(), present, strict=True)
+    numbers = [int(text) if is_present else None for text, is_present in written]
+    # A fraction has lost its decimal mark, and so differs.
+    same = all(n is None or float(n) == value for n, value in zip(numbers, values, strict=True))
+    return numbers if same else None
+
+
 def read_numbers(cells: pa.Array, spelling: Spelling) -> Floats:
     """Return each tidy cell's value, and NaN where it is no number."""
     if matches(cells, r"[^-+\d.,eE]|-$").any():
@@ -61,6 +95,8 @@ def read_numbers(cells: pa.Array, spelling: Spelling) -> Floats:
 
 
 def _settle_decimal(cells: pa.Array, spelling: Spelling) -> str:
+    if spelling.thousands:
+        return "," if matches(cells, ",").any() else "."
     # Whoever writes 2.400 with three decimals would not write 786 with none.
     points_may_group = spelling.points_may_group or matches(cells, r"^[-+]?\d{1,3}$").any()
     doubtful = matches(cells, "[.,]" if points_may_group else ",")
@@ -69,7 +105,7 @@ def _settle_decimal(cells: pa.Array, spelling: Spelling) -> str:
         raise AmbiguousCellError(
             int(doubtful.argmax()),
             "could hold a decimal mark or a thousands separator, and no other value says which. "
-            "Name the decimal mark with --decimal . or --decimal ,",
+            "Name the mark with --decimal or --thousands.",
         )
     return "."
 
@@ -83,7 +119,9 @@ def _without_currency(cells: pa.Array) -> pa.Array:
 
 
 def _signed(cells: pa.Array) -> pa.Array:
-    cells = substitute(cells, r"^\(([\d.,' ]+%?)\)$|^([\d.,' ]+)-$", r"-\1\2")
+    # On a price tag, 12.- is twelve and no cents.
+    cells = substitute(cells, r"(\d[.,])[-—]+$", r"\100")
+    cells = substitute(cells, r"^\(([\d.,'’ ]+%?)\)$|^([\d.,'’ ]+)-$", r"-\1\2")
     return substitute(substitute(cells, r"^([-+]) ", r"\1"), "∞", "inf")
 
 

@@ -1,6 +1,11 @@
-"""Encode a pandas Series of any dtype."""
+"""Decides what a column holds, from its text or its pandas dtype, and encodes it as numbers.
+
+A column that is nearly all numbers or dates is refused, with the cell that spoils it.
+"""
 
 import datetime
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +14,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
 
-from rcc.data.cells.dates import iso_dates, read_dates, seconds_since_1970
-from rcc.data.cells.numbers import MONEY, has_spaced_unit, plain_numbers, read_numbers
+from rcc.data.cells.dates import (
+    DATE_LIKE,
+    compact_dates,
+    iso_dates,
+    read_dates,
+    seconds_since_1970,
+    stated_dates,
+)
+from rcc.data.cells.numbers import (
+    MONEY,
+    WITH_MAGNITUDE,
+    are_amounts,
+    has_spaced_unit,
+    plain_numbers,
+    read_numbers,
+    whole_numbers,
+    without_flags,
+)
 from rcc.data.cells.spelling import (
+    COLON_GAP,
     MISSING,
     MISSING_AMONG_NUMBERS,
     AmbiguousCellError,
@@ -20,12 +42,21 @@ from rcc.data.cells.spelling import (
     substitute,
     tidy,
 )
-from rcc.data.columns import Column, Kind
+from rcc.data.columns import EXACT_INTEGERS, Column, Kind, has_long_numbers
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats, Ints
 
 _DASH_ADVICE = "could be an accounting zero or a missing value. Write 0, or add --na - for missing."
+_AMOUNTS_ADVICE = (
+    "is one of amounts that differ in currency, magnitude or marks. Write them all alike, or read "
+    "the column as categories with --categorical."
+)
+_DATES_ADVICE = (
+    "looks like a date of an unknown form. Give --date-format, such as %y/%m/%d, write it as "
+    "2024-01-31, or read the column as categories with --categorical."
+)
+# What pandas' `infer_dtype` calls them.
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _MOMENTS = {"datetime64", "datetime", "date"}
 
@@ -40,8 +71,14 @@ def parse_cells(
     numbers: Ints | None = None,
 ) -> Column:
     """Encode a column of strings. An error names a cell's `place`, by `numbers` or from 1."""
-    if (values := _machine_written(cells, spelling)) is not None:
-        return Column.of(name, values, categorical=categorical)
+    as_numbers = partial(_numeric, name, partial(whole_numbers, cells), categorical=categorical)
+    as_dates = partial(Column.of, name, categorical=categorical, is_date=True)
+    if not spelling.date_formats:
+        filled = _without_declared(cells, spelling)
+        if (values := _machine_written(filled, spelling)) is not None:
+            return as_numbers(values)
+        if (values := iso_dates(filled)) is not None:
+            return as_dates(values)
 
     # Each distinct spelling is read once.
     encoded = cells.fill_null("").dictionary_encode()
@@ -51,6 +88,8 @@ def parse_cells(
     gaps = declared | matches(distinct, MISSING_AMONG_NUMBERS)
     present = np.flatnonzero(~gaps)
     filled = distinct.take(present)
+    has_flags = spelling.has_flags or bool(matches(distinct, COLON_GAP).any())
+    unflagged = filled if categorical else without_flags(filled, has_flags)
 
     def complaint(position: int, problem: str) -> InputError:
         row = int(np.argmax(rows == position))
@@ -62,8 +101,7 @@ def parse_cells(
     values = np.full(len(distinct), np.nan)
     counts = np.bincount(rows, minlength=len(distinct))[present]
     try:
-        for noun, read in (("number", read_numbers), ("date", read_dates)):
-            readings = read(filled, spelling)
+        for noun, readings in _readings(filled, unflagged, counts, spelling):
             strays = np.isnan(readings)
             if not strays.any():
                 zeros = ~declared & matches(distinct, "^-$")
@@ -71,7 +109,10 @@ def parse_cells(
                 if noun == "number" and zeros.any() and not categorical:
                     raise complaint(int(zeros.argmax()), _DASH_ADVICE)
                 values[present] = without_sentinels(readings, spelling)
-                return Column.of(name, values[rows], categorical=categorical)
+                if noun == "date":
+                    return as_dates(values[rows])
+                _remark_on_letters(name, filled, unflagged, readings)
+                return as_numbers(values[rows])
             if categorical:
                 break
             if not strays.all() and _mostly(~strays | has_spaced_unit(filled), counts):
@@ -79,10 +120,75 @@ def parse_cells(
     except AmbiguousCellError as error:
         if not categorical:
             raise complaint(present[error.position], str(error)) from None
+    if not categorical and are_amounts(filled):
+        raise complaint(present[0], _AMOUNTS_ADVICE)
+    if not categorical and _mostly(dated := matches(filled, DATE_LIKE), counts):
+        raise complaint(present[dated.argmax()], _DATES_ADVICE)
 
     levels = ~(declared | matches(distinct, MISSING))
     values[levels] = _level_codes(distinct.filter(levels), name, exact=categorical)
     return Column(name, values[rows], Kind.CATEGORICAL)
+
+
+def _readings(
+    cells: pa.Array, unflagged: pa.Array, counts: np.ndarray, spelling: Spelling
+) -> Iterator[tuple[str, Floats]]:
+    """Yield the ways to read the cells, in order of precedence, with NaN where one fails."""
+    if spelling.date_formats and len(cells):
+        dates = stated_dates(cells, spelling.date_formats)
+        if _mostly(~np.isnan(dates), counts):
+            yield "date", dates
+    yield "number", read_numbers(unflagged, spelling)
+    yield "date", read_dates(cells, spelling)
+
+
+def _remark_on_letters(name: str, cells: pa.Array, unflagged: pa.Array, values: Floats) -> None:
+    if len(flagged := cells.filter(pc.not_equal(cells, unflagged))):
+        remark(Code.REMOVED_FLAGS.of(name, example=flagged[0].as_py()), stacklevel=3)
+    elif matches(cells[:1], WITH_MAGNITUDE).any():
+        remark(Code.UNSCALED_UNIT.of(name, example=cells[0].as_py(), value=values[0]), stacklevel=3)
+
+
+def _numeric(
+    name: str,
+    exactly: Callable[[Floats], list[int | None] | None],
+    values: Floats,
+    *,
+    categorical: bool,
+) -> Column:
+    """`exactly` gives the whole numbers to which the `values` were rounded, if they were such."""
+    if has_long_numbers(values):
+        if (integers := exactly(values)) is not None:
+            return _long_integers(name, integers, values, categorical)
+        low, high = np.nanmin(np.abs(values)), np.nanmax(np.abs(values))
+        # Ids of 64 bits, of whose digits at most the last three still vary.
+        if high < 2**64 and high - low < 1e-12 * high:
+            raise InputError(
+                f"Column {name!r} holds numbers near {high:.3g} that have lost their last digits, "
+                "as happens in a spreadsheet or a float. Export it as text or as whole numbers."
+            )
+    if not categorical and (dates := compact_dates(values)) is not None:
+        remark(Code.COMPACT_DATES.of(name), stacklevel=3)
+        return Column(name, dates, is_date=True)
+    return Column.of(name, values, categorical=categorical)
+
+
+def _long_integers(
+    name: str, integers: list[int | None], rounded: Floats, categorical: bool
+) -> Column:
+    """Keep apart the whole numbers that floats would merge: by a shift, or else as categories."""
+    levels = sorted({number for number in integers if number is not None})
+    if not categorical:
+        if levels[-1] - levels[0] <= EXACT_INTEGERS:
+            remark(Code.SHIFTED_INTEGERS.of(name, origin=levels[0]), stacklevel=4)
+            return Column(
+                name, np.array([n if n is None else n - levels[0] for n in integers], float)
+            )
+        if len(set(map(float, levels))) == len(levels):
+            return Column(name, rounded)
+        remark(Code.INTEGERS_AS_CATEGORIES.of(name), stacklevel=4)
+    codes: dict[int | None, int] = {level: code for code, level in enumerate(levels)}
+    return Column(name, np.array([codes.get(n) for n in integers], float), Kind.CATEGORICAL)
 
 
 def without_sentinels(values: Floats, spelling: Spelling) -> Floats:
@@ -95,14 +201,17 @@ def without_sentinels(values: Floats, spelling: Spelling) -> Floats:
     return np.where(np.isin(values, sentinels), np.nan, values)
 
 
-def _machine_written(cells: pa.Array, spelling: Spelling) -> Floats | None:
+def _without_declared(cells: pa.Array, spelling: Spelling) -> pa.Array:
     gaps = pc.is_in(cells, pa.array(["", *spelling.na], cells.type))
-    cells = pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
+    return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
+
+
+def _machine_written(cells: pa.Array, spelling: Spelling) -> Floats | None:
     mark = spelling.decimal or spelling.likely_decimal
     points_are_decimal = mark == "." or (mark is None and not matches(cells, r"\.\d{3}$").any())
     if points_are_decimal and (values := plain_numbers(cells)) is not None:
         return without_sentinels(values, spelling)
-    return iso_dates(cells)
+    return None
 
 
 def _mostly(numeric: Flags, counts: np.ndarray) -> bool:
@@ -111,10 +220,11 @@ def _mostly(numeric: Flags, counts: np.ndarray) -> bool:
 
 
 def _stray_advice(noun: str, count: int) -> str:
+    form = "give --date-format, " if noun == "date" else ""
     others = f" ({count:,} such cells)" if count > 1 else ""
     return (
-        f"is not a {noun} like the rest of the column{others}. Correct it, mark it as missing "
-        "with --na, or read the column as categories with --categorical."
+        f"is not a {noun} like the rest of the column{others}. Correct it, {form}mark it as "
+        "missing with --na, or read the column as categories with --categorical."
     )
 
 
@@ -143,7 +253,13 @@ def parse_series(
         return Column(name, codes, Kind.NUMERIC if ranked else Kind.CATEGORICAL)
 
     content = types.infer_dtype(series.dropna())
-    if content in _NUMBERS or content == "boolean":
+    if content in _NUMBERS:
+        values = without_sentinels(_floats(series, name), spelling)
+        if spelling.date_formats and (values[~np.isnan(values)] % 1 == 0).all():
+            digits = substitute(as_strings(series.astype("str")), r"\.0$", "")
+            return parse_cells(digits, name, spelling, categorical=categorical)
+        return _numeric(name, partial(_integers, series), values, categorical=categorical)
+    if content == "boolean":
         values = without_sentinels(_floats(series, name), spelling)
     elif content in _MOMENTS:
         values = seconds_since_1970(pd.to_datetime(series, utc=True))
@@ -155,7 +271,17 @@ def parse_series(
         cells = series if content == "string" else [_as_text(cell, name) for cell in series]
         return parse_cells(as_strings(cells), name, spelling, categorical=categorical)
 
-    return Column.of(name, values, categorical=categorical or content == "boolean")
+    is_date = content in _MOMENTS or content == "period"
+    return Column.of(name, values, categorical=categorical or content == "boolean", is_date=is_date)
+
+
+def _integers(series: pd.Series, values: Floats) -> list[int | None] | None:
+    integers: list[int | None] = []
+    for cell, value in zip(series.astype(object), values, strict=True):
+        if np.isfinite(value) and (isinstance(cell, float | np.floating) or cell != int(cell)):
+            return None
+        integers.append(int(cell) if np.isfinite(value) else None)
+    return integers
 
 
 def as_strings(cells: Any) -> pa.Array:

@@ -12,19 +12,30 @@ MISSING = (
     r"(?i)^(|n/?a|n\.a\.?|[-+]?nan|nat|<na>|\(?null\)?|\\n|\?+"
     r"|#(n/a|na|nv|div/0|value|ref|num|name|null|spill|calc)[!?]?)$"
 )
+# Eurostat's mark for a gap, with any flags.
+COLON_GAP = r"^:( ?@?[a-z]{1,3})?$"
 # Among words these are levels like any other ("none", "-" beside "+"); among numbers, gaps.
-MISSING_AMONG_NUMBERS = rf"(?i){MISSING[4:]}|^(none|nil|missing|n\.?d\.?|[-–—.*]+ ?|#{{2,}})$"
+# Stata and SAS write . and .a to .z, and the World Bank writes two points.
+MISSING_AMONG_NUMBERS = (
+    rf"{MISSING}|{COLON_GAP}|^(none|nil|missing|n\.?d\.?|[-–—.*…]+ ?|\.[a-z_]|#{{2,}})$"
+)
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """`decimal` is binding. `likely_decimal` settles only a column that reads both ways."""
+    """`decimal` is binding. `likely_decimal` settles only a column that reads both ways.
+
+    `has_flags` says that letters after a number are a statistical office's flags, not units.
+    """
 
     na: tuple[str, ...] = ()
     decimal: str | None = None
     likely_decimal: str | None = None
     points_may_group: bool = False
     day_first: bool | None = None
+    thousands: str | None = None
+    date_formats: tuple[str, ...] = ()
+    has_flags: bool = False
 
 
 class AmbiguousCellError(Exception):

@@ -13,10 +13,13 @@ from rcc.data.cells.spelling import Spelling, tidy
 from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import LABELS, NEITHER, RELATIONS
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 
 _BY_TARGET = {1: "forward", -1: "backward", 0: NEITHER}
 _BY_DETAILS = dict(enumerate(RELATIONS, 1))
+# ChaLearn heads some targets "Target [1 for A->B; -1 otherwise]".
+_TWO_VALUED = re.compile(r"(?i)-1\W*(for )?(otherwise|else|anything|all other)")
 _ROLES = {
     "id": r"(sample|pair)id|pair",
     "target": r"target.*|label",
@@ -47,6 +50,7 @@ class Collection:
 
     pairs: list[Pair] = field(default_factory=list)
     annotations: dict[str, list[str]] = field(default_factory=dict)
+    headings: Sequence[str] = ()
 
     def add(self, pair: Pair, **annotations: str) -> None:
         self.pairs.append(pair)
@@ -72,7 +76,12 @@ class Collection:
                 "target file beside the pairs file."
             )
         meanings = _BY_DETAILS if role == "details" else _BY_TARGET
-        written = zip(self._numbers(role).tolist(), self.annotations[role], strict=True)
+        numbers = self._numbers(role).tolist()
+        # Where a 0 occurs, the target has three values, whatever its heading says.
+        if role == "target" and any(map(_TWO_VALUED.search, self.headings)) and 0 not in numbers:
+            meanings = meanings | {-1: NEITHER}
+            remark(Code.TWO_VALUED_TARGET.of())
+        written = zip(numbers, self.annotations[role], strict=True)
         labels = [str(meanings.get(number, text.lower())) for number, text in written]
         choices = [f"{number} ({label})" for number, label in meanings.items()]
         self._require(role, np.isin(labels, LABELS), f"{', '.join(choices)}, or a relation's name")

@@ -1,4 +1,4 @@
-"""Adds pairs, a shadow's answers and labels to a capture folder."""
+"""A server's capture folder: appends pairs, shadow answers and labels, and reads them back."""
 
 import hashlib
 import os
@@ -29,6 +29,7 @@ MARKER = "capture.json"
 PAIRS, SHADOW, LABELS = "pairs.jsonl", "shadow.jsonl", "labels.jsonl"
 # Each pair's rows, one after another. Its line in PAIRS says where they start.
 VALUES, VALUE_TYPE = "values.bin", "<f8"
+# Logs are read backwards, some hundreds of lines at a time.
 _BLOCK = 2**16
 
 Line = dict[str, Any]
@@ -45,6 +46,7 @@ _COLUMNS = {
     "shadow_verdict": "str",
     "shadow_score": "float64",
 }
+# An append takes milliseconds, so a lock that is held for this long is stuck.
 _LOCK_SECONDS = 10
 _FILES = (MARKER, VALUES, PAIRS, SHADOW, LABELS)
 

@@ -1,4 +1,7 @@
-"""ChaLearn's three files: pairs, public info and target, joined by SampleID."""
+"""ChaLearn's three files, joined by SampleID: pairs, public info and target.
+
+The pairs file is streamed, since each of its cells holds a whole variable.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -15,12 +18,14 @@ from rcc.data.collections.annotations import Collection, find_roles, name_key
 from rcc.data.columns import Column
 from rcc.data.options import ReadOptions
 from rcc.data.pairs import Pair
-from rcc.data.sources import Source, stream_lines, warn
+from rcc.data.sources import Source, source_name, stream_lines
 from rcc.data.tables.delimited import SEPARATORS, records, split_line, whole_records
 from rcc.data.tables.header import TOTAL, clean_name
 from rcc.data.tables.table import Table, read_table
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 
+# Room for a title and notes above the header.
 _HEADER_LINES = 30
 _ONE_SPACED_NUMBER = re.compile(r"[-+]?\d{1,3}( \d{3}){1,3}([.,]\d+)?")
 _VECTOR = re.compile(r"\[?\s*(\S+\s+)?[-+]?\.?\d[\d.,eE+-]*\s+[-+]?\.?\d[\d.,eE+-]*(\s|\]|$)")
@@ -74,7 +79,7 @@ def read_pairs_file(
     spelling = options.spelling(".")
     width = max(position for position, name in enumerate(header.names) if name) + 1
 
-    collection = Collection()
+    collection = Collection(headings=header.names)
     for number, row in enumerate(_data_rows(path, header, id_position, options.encoding), 1):
         extra_cells = any(cell.strip() for cell in row[len(header.names) :])
         found = len(row)
@@ -110,7 +115,10 @@ def _data_rows(
         id = "" if id_position is None else cells[id_position]
         has_values = any(cells[position] for position in header.variables)
         if cells == header.names or (not has_values and (not id or re.match(TOTAL, id))):
-            warn(path, f"Skipped a line that is no pair: {' '.join(cells).strip()[:40]!r}.")
+            text = repr(" ".join(cells).strip()[:40])
+            remark(
+                Code.SKIPPED_LINES.of(what="a line that is no pair", lines=text), source_name(path)
+            )
         else:
             yield row
 
@@ -139,7 +147,7 @@ def read_chalearn(
     kinds = _read_kinds(read_table(info, encoding=options.encoding)) if info else {}
     collection = read_pairs_file(path, header, kinds, options)
     if info and (unlisted := [pair.id for pair in collection.pairs if pair.id not in kinds]):
-        warn(info, f"No types for {len(unlisted):,} pairs, such as {unlisted[0]}: read as numeric.")
+        remark(Code.UNTYPED_PAIRS.of(count=len(unlisted), id=unlisted[0]), info)
     has_labels = collection.annotations.keys() & {"target", "details"}
     if with_labels and not has_labels and (target := _sibling(path, "target")):
         _join_targets(collection, read_table(target, encoding=options.encoding))
@@ -202,5 +210,4 @@ def _join_targets(collection: Collection, table: Table) -> None:
                 "Add them, or remove those pairs."
             )
         collection.annotations[role] = [by_id[pair.id] for pair in collection.pairs]
-    if "details" not in roles and any("-1 otherwise" in name for name in table.names):
-        warn(table.source, "Its header says that -1 is anything but A→B; it is read as B→A.")
+    collection.headings = table.names

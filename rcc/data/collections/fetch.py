@@ -18,6 +18,7 @@ from rcc.errors import InputError
 
 URLS = {"tuebingen": "https://webdav.tuebingen.mpg.de/cause-effect/pairs.zip"}
 
+# Bounds on a download that has gone wrong: too large, stalled, or trickling.
 MAX_DOWNLOAD_BYTES = 200_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 SILENCE_SECONDS = 30.0

@@ -1,17 +1,26 @@
 """Benchmarks that keep one pair a file: Tübingen, AN/LS, and those listed in an index."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rcc.data.cells.spelling import matches
 from rcc.data.collections.annotations import Collection
 from rcc.data.options import WHITESPACE, ReadOptions
 from rcc.data.pairs import Pair
 from rcc.data.sources import decode, naming, read_bytes
+from rcc.data.tables.header import VALUE
 from rcc.data.tables.table import read_table
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 
 _NAMES = ("x", "y")
+# The public categorical pairs have at most 5 whole-number codes a column. This leaves room.
+_MOST_CODES = 20
 
 
 def read_tuebingen(folder: Path, options: ReadOptions) -> Collection:
@@ -47,16 +56,32 @@ def read_numbered(folder: Path, options: ReadOptions) -> Collection:
 
 
 def read_indexed(folder: Path, options: ReadOptions) -> Collection:
-    """Read the categorical pairs that `index.csv` lists. Each file has the cause first."""
+    """Read the pairs that `index.csv` lists. Each file has the cause first."""
     index = read_table(folder / "index.csv", header=True)
     ids = index.texts("id").to_pylist()
     sources = index.texts("source").to_pylist() if "source" in index.names else ids
-    options = replace(options, header=True, categorical=("1", "2"))
+    options = replace(options, header=True)
     collection = Collection()
     for id, source in zip(ids, sources, strict=True):
-        pair = _read_pair(folder / f"{Path(id).name}.csv", [0, 1], options)
+        path = folder / f"{Path(id).name}.csv"
+        coded = [*options.categorical, *_coded_columns(path, options)]
+        pair = _read_pair(path, [0, 1], replace(options, categorical=coded))
         collection.add(pair, target="1", group=source)
     return collection
+
+
+def _coded_columns(path: Path, options: ReadOptions) -> list[str]:
+    """In this layout, words and a few whole numbers are the names of categories."""
+    with suppress(InputError), collected():
+        table = read_table(path, options)
+        cells = {name: pc.unique(table.texts(name)) for name in table.names[:2]}
+        return [name for name, levels in cells.items() if not _are_measured(levels)]
+    return []
+
+
+def _are_measured(levels: pa.Array) -> bool:
+    has_fractions = matches(levels, r"\d[.,]\d*[1-9]").any()
+    return matches(levels, VALUE).mean() > 0.5 and (has_fractions or len(levels) > _MOST_CODES)
 
 
 def read_unlabelled(paths: Sequence[Path], options: ReadOptions) -> Collection:

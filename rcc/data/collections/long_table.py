@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from rcc.data.collections.annotations import Collection, find_roles, name_key
 from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
-from rcc.data.sources import warn
 from rcc.data.tables.table import Table
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.support.arrays import Ints
 
@@ -32,7 +32,8 @@ def read_long_table(table: Table, *, with_labels: bool) -> Collection:
     id_name, *variables = names
     rows_by_id = _rows_by_id(table, id_name)
     if (unassigned := rows_by_id.pop("", None)) is not None:
-        warn(table.source, f"Skipped {len(unassigned):,} rows with no {id_name}.")
+        what, first = f"{len(unassigned):,} rows with no {id_name}", table.lines[unassigned[0]]
+        remark(Code.SKIPPED_LINES.of(what=what, lines=f"from line {first:,}"), table.source)
 
     numeric = {name: column for name in variables if (column := _if_numeric(table, name))}
     parts = table.split(variables, list(rows_by_id.values()))

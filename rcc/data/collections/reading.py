@@ -1,4 +1,4 @@
-"""Which pairs of a file the user asks about."""
+"""Reads many pairs at once: a collection in any known form, or every two columns of a table."""
 
 import itertools
 import re
@@ -22,10 +22,10 @@ from rcc.data.options import ReadOptions
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import label_signs
 from rcc.data.shards.pairs import check_corpus, is_corpus, read_corpus
-from rcc.data.sources import Source, decode, naming, read_head, warn
+from rcc.data.sources import Source, decode, naming, read_head, source_name, warn
 from rcc.data.tables import binary
 from rcc.data.tables.table import Table, read_table
-from rcc.diagnostics import collected
+from rcc.diagnostics import Code, collected, remark
 from rcc.errors import InputError
 
 _FOLDER_READERS = {
@@ -34,8 +34,11 @@ _FOLDER_READERS = {
     "index.csv": folders.read_indexed,
 }
 FAMILY = "own"
+# Checking copies the pairs into a frame, so it goes by parts.
 _PAIRS_CHECKED_AT_ONCE = 250
+# All the pairs of 316 columns. A wider table calls for a target.
 MAX_PAIRS = 50_000
+# 32 MB of values.
 _BATCH_ROWS = 2_000_000
 
 
@@ -130,7 +133,7 @@ def _read(path: Source, options: ReadOptions, *, with_labels: bool) -> Collectio
         raise InputError("It holds no pairs. Check the path, or export it again.")
     id, count = Counter(pair.id for pair in collection.pairs).most_common(1)[0]
     if count > 1:
-        warn(path, f"{count} pairs have the id {id!r}. Give each its own to tell them apart.")
+        remark(Code.REPEATED_PAIR_ID.of(count=count, id=id), source_name(path))
     return collection
 
 
@@ -161,7 +164,7 @@ def _pairs_header(path: Source, options: ReadOptions) -> PairsHeader | None:
 
 
 def _is_binary(head: bytes) -> bool:
-    return binary.is_parquet(head) or binary.is_workbook(head)
+    return binary.holds_frame(head) or binary.is_workbook(head)
 
 
 def _is_folder(path: Source) -> bool:
@@ -177,7 +180,8 @@ def read_own_pairs(path: Source, weight: float = 1, options: ReadOptions | None 
     defects = [(pair.id, pair.defect()) for pair in corpus.pairs]
     if faulty := [(id, defect) for id, defect in defects if defect]:
         id, defect = faulty[0]
-        warn(path, f"{len(faulty)} of {len(corpus)} pairs are left out. Pair {id}: {defect}")
+        found = Code.UNUSABLE_PAIRS.of(count=len(faulty), total=len(corpus), id=id, defect=defect)
+        remark(found, source_name(path))
     corpus = corpus[np.array([defect is None for _, defect in defects]) & (corpus.weights != 0)]
     if not label_signs(corpus.labels).any():
         raise InputError(f"{path}: No usable pair has a direction. Label some 1 or -1.")

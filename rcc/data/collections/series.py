@@ -1,6 +1,7 @@
-"""Series from files and folders."""
+"""Reads series from files and folders, with a gap wherever their times skip."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,17 +13,29 @@ from rcc.data.columns import Kind
 from rcc.data.options import ReadOptions
 from rcc.data.series import Series
 from rcc.data.sources import source_name
+from rcc.data.tables.delimited import SAMPLE_ROWS
 from rcc.data.tables.table import Table, read_table
 from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats
 
 _TIME_NAMES = {"date", "datetime", "time", "timestamp", "year", "t"}
-_DAY = 86_400
-_LOOKED_AT = 50
-_MOST_IRREGULAR = 0.5
-SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".xlsx", ".parquet")
+_DAY = 86_400  # seconds
+SUFFIXES = (
+    ".txt",
+    ".csv",
+    ".tsv",
+    ".dat",
+    ".xlsx",
+    ".parquet",
+    ".feather",
+    ".dta",
+    ".sav",
+    ".xpt",
+    ".sas7bdat",
+)
 _NOTES = ("readme", "license", "licence")
+# Enough for a majority that outvotes a few stray files.
 _FILES_LOOKED_AT = 7
 
 
@@ -47,7 +60,7 @@ def skips(times: Floats, name: str) -> Flags:
     usual = np.median(known) if len(known) else 0
     # Months and years differ in length, but never by half.
     irregular = ~(np.abs(steps - usual) < abs(usual) / 2)
-    if len(steps) and irregular.mean() > _MOST_IRREGULAR:
+    if 2 * irregular.sum() > len(steps):
         raise InputError(
             f"The times in {name!r} are not evenly spaced. Sort and resample the table, "
             "or add --equal-steps to take the rows as they stand."
@@ -66,7 +79,11 @@ def _in_working_days(times: Floats) -> Floats:
 
 
 def _dated(table: Table, name: str) -> bool:
-    cells = tidy(table.texts(name)[:_LOOKED_AT])
+    with suppress(InputError):
+        if table.column(name).is_date:
+            return True
+    # Dates that cannot be read are still the times, and their refusal says what to do.
+    cells = tidy(table.texts(name)[:SAMPLE_ROWS])
     filled = matches(cells, ".")
     return bool(filled.any() and matches(cells, MOMENT)[filled].all())
 

@@ -12,6 +12,7 @@ from rcc.errors import InputError
 from rcc.support.files import hash_file, read_json, write_json
 
 BUNDLED_LABELS = Path(__file__).parent / "labels.csv"
+# The column `fold` of the bundled labels counts from 0 to 4.
 FOLDS = 5
 _BY_SPLIT = "labels.json"
 

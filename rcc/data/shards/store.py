@@ -1,4 +1,4 @@
-"""The one way in which shards are written and read: versioned Parquet that pandera has checked."""
+"""Writes and reads shards: versioned Parquet, checked by pandera against named rules."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

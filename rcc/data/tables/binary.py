@@ -1,4 +1,4 @@
-"""Workbooks and Parquet files."""
+"""Files that are not text: workbooks, which hold cells, and formats that hold typed columns."""
 
 import io
 import re
@@ -12,10 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rcc.data import limits
-from rcc.data.sources import Source, warn
+from rcc.data.cells.array_likes import as_pandas
+from rcc.data.options import ReadOptions
+from rcc.data.sources import Source, source_name
+from rcc.data.tables import statistical
 from rcc.data.tables.delimited import ROW_TYPE, TextRows
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 
+_PARQUET, _FEATHER, _FEATHER_1 = b"PAR1\x15", b"ARROW1\0", b"FEA1"
 _TEXT = re.compile("(large_)?(string|binary)")
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>(?!</)""")
 
@@ -24,28 +29,51 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def is_parquet(data: bytes) -> bool:
-    return data.startswith(b"PAR1\x15")
+def holds_frame(data: bytes) -> bool:
+    return data.startswith((_PARQUET, _FEATHER, _FEATHER_1)) or bool(statistical.format_of(data))
 
 
-def read_parquet(data: bytes) -> pd.DataFrame:
+def read_frame(data: bytes, options: ReadOptions) -> pd.DataFrame:
+    if statistical.format_of(data):
+        return statistical.read_frame(data, options)
+    name, read = (
+        ("Parquet", _read_parquet) if data.startswith(_PARQUET) else ("Feather", _read_feather)
+    )
+    try:
+        return as_pandas(read(data))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"The {name} data is damaged ({error}). Export it again.") from None
+
+
+def _read_parquet(data: bytes) -> pa.Table:
     import pyarrow.parquet as pq
 
-    try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        meta = file.metadata
-        limits.check_shape(meta.num_rows, meta.num_columns)
-        groups = map(meta.row_group, range(meta.num_row_groups))
-        limits.check_bytes(sum(group.total_byte_size for group in groups))
-        # A text that is stored once may fill a million rows.
-        texts = [field.name for field in file.schema_arrow if _TEXT.match(str(field.type))]
-        coded = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(texts)
-        chunks = (chunk for column in coded.columns for chunk in column.chunks)
-        sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in chunks)
-        limits.check_bytes(sum(pc.sum(size, min_count=0).as_py() for size in sizes))
-        return file.read().to_pandas(ignore_metadata=True)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"The Parquet data is damaged ({error}). Export it again.") from None
+    file = pq.ParquetFile(pa.BufferReader(data))
+    meta = file.metadata
+    limits.check_shape(meta.num_rows, meta.num_columns)
+    groups = map(meta.row_group, range(meta.num_row_groups))
+    limits.check_bytes(sum(group.total_byte_size for group in groups))
+    # A text that is stored once may fill a million rows.
+    texts = [field.name for field in file.schema_arrow if _TEXT.match(str(field.type))]
+    coded = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(texts)
+    chunks = (chunk for column in coded.columns for chunk in column.chunks)
+    sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in chunks)
+    limits.check_bytes(sum(pc.sum(size, min_count=0).as_py() for size in sizes))
+    return file.read()
+
+
+def _read_feather(data: bytes) -> pa.Table:
+    from pyarrow import feather
+
+    if data.startswith(_FEATHER_1):
+        return feather.read_table(pa.BufferReader(data))
+    # Batches may be compressed, so the limits are checked as they are unpacked.
+    file, batches, rows, size = pa.ipc.open_file(data), [], 0, 0
+    for batch in map(file.get_batch, range(file.num_record_batches)):
+        limits.check_shape(rows := rows + batch.num_rows, batch.num_columns)
+        limits.check_bytes(size := size + batch.nbytes)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, file.schema)
 
 
 def read_sheet(data: bytes, sheet: str | None, path: Source) -> TextRows:
@@ -62,7 +90,9 @@ def read_sheet(data: bytes, sheet: str | None, path: Source) -> TextRows:
             if (chosen := book.get_sheet_by_name(name)).height > 1:
                 break
         if sheet is None and len(names) > 1:
-            warn(path, f"Read sheet {chosen.name!r} of {', '.join(names)}. See --sheet.")
+            remark(
+                Code.ASSUMED_SHEET.of(sheet=chosen.name, sheets=", ".join(names)), source_name(path)
+            )
         limits.check_shape(chosen.height - 1, chosen.width)
         rows, (top, left) = chosen.to_python(), chosen.start or (0, 0)
     except (CalamineError, zipfile.BadZipFile) as error:

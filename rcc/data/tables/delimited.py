@@ -1,4 +1,4 @@
-"""Split text into cells, at the separator that it shows."""
+"""Splits text into rows of cells, at the separator that it shows, before any header is known."""
 
 import csv
 import re
@@ -24,7 +24,8 @@ ROW_TYPE = pa.large_list(pa.large_string())
 # In order of precedence: commas also occur inside numbers.
 SEPARATORS = ("\t", ";", "|", ",")
 
-_SAMPLE_LINES = 200
+# The layout is judged from this many rows: far more than any title takes, and quick to split.
+SAMPLE_ROWS = 200
 _COMMENT = r"^\s*#([ \t#]|$)"
 _DECORATION = r"^\s*(```.*|\"?sep=.\"?|[-=+|: ]*[-=]{3}[-=+|: ]*[-=]{3}[-=+|: ]*)?\s*$"
 _SPACED_THOUSANDS = r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?"
@@ -140,7 +141,7 @@ def split_text(data: bytes, options: ReadOptions) -> tuple[TextRows, str, list[s
     if len(kept) == 0:
         raise InputError("It is empty. Export the table again.")
     content = lines.take(kept)
-    sample = pc.utf8_slice_codeunits(content[:_SAMPLE_LINES], 0, 1 << 20).to_pylist()
+    sample = pc.utf8_slice_codeunits(content[:SAMPLE_ROWS], 0, 1 << 20).to_pylist()
     separator = options.separator or (declared[1] if declared else _find_separator(sample))
     # Counted before they are split, since a cell takes far more memory than its text.
     width = text.count(separator) // len(kept) + 1

@@ -1,9 +1,9 @@
-"""From the cells of a file to named columns: titles, notes, totals and uneven rows."""
+"""From rows of cells to named columns: finds the header, and skips titles, notes and totals."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,11 +14,10 @@ from rcc.data.cells.dates import MOMENT
 from rcc.data.cells.numbers import plain_numbers
 from rcc.data.cells.spelling import MISSING_AMONG_NUMBERS, matches
 from rcc.data.options import WHITESPACE
-from rcc.data.tables.delimited import TextRows
+from rcc.data.tables.delimited import SAMPLE_ROWS, TextRows
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.support.arrays import Flags
-
-SAMPLE_ROWS = 200
 
 _DIGIT = r"\p{Nd}"
 _NUMBER = (
@@ -34,6 +33,7 @@ _UNIT = re.compile(
 )
 TOTAL = r"(?i)^((grand |sub-?)?totals?|sum|summe|gesamt|average|mean)( ?\(.*\))?:?$"
 _STATISTIC = r"(?i)^(sd|std|st\.? ?dev|median|min|max|count):?$"
+# Footnotes and sources stand this near the end.
 _LAST_ROWS = 5
 _COMMA_CLASH = (
     "Commas seem to be both the separator and the decimal or thousands mark, so the values cannot "
@@ -140,22 +140,22 @@ def _numbered_names(sample: TextRows, typed: Flags) -> bool:
 
 @dataclass
 class NamedRows:
-    """`names` has a blank where a column is unnamed. `remarks` tell the user what was skipped."""
+    """`names` has a blank where a column is unnamed."""
 
     names: list[str]
     body: TextRows
     typed: Flags
-    remarks: list[str] = field(default_factory=list)
 
     def skip(self, rows: Flags, what: str) -> None:
-        self.remark(self.body[rows], f"Skipped {what}")
+        _remark_on(self.body[rows], Code.SKIPPED_LINES, what=what)
         self.body = self.body[~rows]
 
-    def remark(self, rows: TextRows, what: str) -> None:
-        if len(rows):
-            more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-            text = " ".join(filter(None, rows.row(0)))[:40]
-            self.remarks.append(f"{what}: line {rows.lines[0]:,} ({text!r}){more}.")
+
+def _remark_on(rows: TextRows, code: Code, **facts: str) -> None:
+    if len(rows):
+        more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        text = " ".join(filter(None, rows.row(0)))[:40]
+        remark(code.of(lines=f"line {rows.lines[0]:,} ({text!r}){more}", **facts))
 
 
 def name_rows(
@@ -175,10 +175,9 @@ def name_rows(
         raise InputError("It has a header but no rows of data. Export the table again.")
 
     above = np.array([row for row in range(header.data_start) if row != header.row], dtype=int)
-    table.remark(written[above], "Skipped a title or units")
+    _remark_on(written[above], Code.SKIPPED_LINES, what="a title or units")
     if header.doubtful and header.row is not None:
-        taken = written[header.row :][:1]
-        table.remark(taken, "Took for the header (if it is data, add --no-header)")
+        _remark_on(written[header.row :][:1], Code.ASSUMED_HEADER)
     if not names and has_header is None:
         if len(comment) == table.body.width and ":" not in "".join(comment):
             table.names = [clean_name(cell) for cell in comment]
@@ -269,10 +268,7 @@ def _align(table: NamedRows, separator: str, header_length: int) -> None:
         table.names.insert(0, "")
         named = header_length = usual
     elif named and separator == WHITESPACE and usual != named and body.width == usual:
-        table.remarks.append(
-            f"The first line has {named} words for {usual} columns, so the columns are named "
-            "1, 2, …. Put quotes around names that contain spaces."
-        )
+        remark(Code.UNUSED_HEADER.of(words=named, width=usual))
         table.names, named, header_length = [], 0, 0
 
     allowed = max(header_length, named) or usual
@@ -294,9 +290,9 @@ def _align(table: NamedRows, separator: str, header_length: int) -> None:
     # Some programs leave off the empty cells at the end of every row. A rare short row has lost a
     # cell somewhere, and what follows it stands in the wrong columns.
     if separator != WHITESPACE and short.sum() > max(2, 0.05 * len(body)):
-        table.remark(body[short], "Read rows with too few cells as ending in missing values")
+        _remark_on(body[short], Code.SHORT_ROWS)
     elif short.any():
-        table.remark(body[short], "Counted as incomplete a row with too few cells")
+        _remark_on(body[short], Code.BROKEN_ROWS)
         table.body = replace(body, extents=np.where(short, 0, body.extents))
 
 

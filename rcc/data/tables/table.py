@@ -1,4 +1,4 @@
-"""Reads a table under names given by the user, since knowledge and edge lists go by name."""
+"""A user's table, from a file or a frame, with each column parsed when it is first used."""
 
 import difflib
 import unicodedata
@@ -11,20 +11,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rcc.data import limits
-from rcc.data.cells.array_likes import as_pandas
+from rcc.data.cells.array_likes import as_array, as_pandas
 from rcc.data.cells.numbers import evident_decimal
 from rcc.data.cells.parse import as_strings, parse_cells, parse_series
-from rcc.data.cells.spelling import Spelling, tidy
+from rcc.data.cells.spelling import COLON_GAP, Spelling, matches, tidy
 from rcc.data.columns import Column, Kind
 from rcc.data.options import ReadOptions
 from rcc.data.pairs import Pair
 from rcc.data.sources import Source, naming, read_bytes, source_name, warn
 from rcc.data.tables import binary, screening
-from rcc.data.tables.delimited import split_text
-from rcc.data.tables.header import SAMPLE_ROWS, name_rows
-from rcc.diagnostics import Diagnostic, collected, remark
+from rcc.data.tables.delimited import SAMPLE_ROWS, split_text
+from rcc.data.tables.header import name_rows
+from rcc.diagnostics import Code, Diagnostic, collected, quoted, remark
 from rcc.errors import InputError
 from rcc.support.arrays import Ints
 
@@ -59,8 +60,13 @@ class Table:
         source: str,
         spelling: Spelling,
         categorical: Sequence[str] = (),
+        index_levels: int = 0,
     ) -> None:
-        """`cells` gives the column at a position, as a Series or an Arrow array of strings."""
+        """`cells` gives the column at a position, as a Series or an Arrow array of strings.
+
+        The first `index_levels` columns were a frame's index, so a user's positions skip them.
+        """
+        self._index_levels = index_levels
         self.names = _unique_names(written_names)
         self.rows = len(lines)
         self.source = source
@@ -84,7 +90,8 @@ class Table:
         Parameters
         ----------
         frame : DataFrame or dict or array of shape (rows, columns)
-            A pandas or polars frame, a dict of columns, or a matrix.
+            A pandas or polars frame, a dict of columns, or a matrix. The levels of an index that
+            have names are columns too.
         options : ReadOptions, optional
             The keywords below as one object.
         source : str, default="table"
@@ -96,10 +103,22 @@ class Table:
         with naming(source):
             frame = _as_frame(as_pandas(frame))
             limits.check_shape(*frame.shape)
-        names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+        levels = [n for n in frame.index.names if n is not None and n not in frame.columns]
+        frame = frame.reset_index(levels) if levels else frame
+        names = [
+            " ".join(map(str, n)).strip() if isinstance(n, tuple) else str(n) for n in frame.columns
+        ]
         lines = np.arange(1, len(frame) + 1)
         spelling = options.spelling()
-        return cls(names, lambda j: frame.iloc[:, j], lines, source, spelling, options.categorical)
+        return cls(
+            names,
+            lambda j: frame.iloc[:, j],
+            lines,
+            source,
+            spelling,
+            options.categorical,
+            len(levels),
+        )
 
     def column(self, name: str) -> Column:
         """Return the column of that name, in any letter case, or at that position, from 1."""
@@ -199,7 +218,7 @@ class Table:
             categorical = name in self._categorical
             with collected() as found:
                 self._parsed[position] = parse(cells, name, self._spelling, categorical=categorical)
-            self._record(found)
+            self._record(found + _missing_marks(self._parsed[position], cells))
         return self._parsed[position]
 
     def _record(self, found: list[Diagnostic]) -> None:
@@ -223,8 +242,8 @@ class Table:
             raise InputError(
                 f"{self.source}: {len(found)} columns are named {name!r}. Ask for {choices}."
             )
-        if name.isdecimal() and 1 <= int(name[:9]) <= len(self.names):
-            return int(name) - 1
+        if name.isdecimal() and 1 <= int(name[:9]) <= len(self.names) - self._index_levels:
+            return self._index_levels + int(name) - 1
         by_key = {_key(known): known for known in self.names}
         near = difflib.get_close_matches(_key(name), by_key, n=5, cutoff=0.6)
         near += [key for key in by_key if _key(name) in key and key not in near][:5]
@@ -240,7 +259,9 @@ class Table:
 
 
 def read_table(path: Source, options: ReadOptions | None = None, **given: Any) -> Table:
-    """Read delimited text, a workbook or Parquet, gzipped or not. The content tells the format.
+    """Read a table, gzipped or not. The content tells the format.
+
+    It may be delimited text, a workbook, Parquet, Feather, or a file of Stata, SPSS or SAS.
 
     Parameters
     ----------
@@ -250,7 +271,8 @@ def read_table(path: Source, options: ReadOptions | None = None, **given: Any) -
         The keywords below as one object, which is how the commands pass them.
     **given : Any
         What the file does not say itself: `na` (a list of values that mean missing),
-        `categorical` (a list of columns whose numbers are only names), `decimal`, `day_first`,
+        `categorical` (a list of columns whose numbers are only names), `decimal`, `thousands`,
+        `day_first`, `date_format` (one or more formats of `strptime`, such as "%y-%m-%d"),
         `header`, `separator`, `sheet` and `encoding`.
 
     Returns
@@ -277,8 +299,8 @@ def _read(path: Source, options: ReadOptions) -> Table:
     source = source_name(path)
     with naming(path):
         data = read_bytes(path)
-        if binary.is_parquet(data):
-            return Table.from_frame(binary.read_parquet(data), options, source=source)
+        if binary.holds_frame(data):
+            return Table.from_frame(binary.read_frame(data, options), options, source=source)
         if binary.is_workbook(data):
             named = name_rows(binary.read_sheet(data, options.sheet, path), options.header)
             # A workbook's numbers come with points, whatever its author saw.
@@ -288,16 +310,31 @@ def _read(path: Source, options: ReadOptions) -> Table:
             named = name_rows(written, options.header, separator, comment)
             first = named.body[:SAMPLE_ROWS]
             sample = first.cells[first.starts[0] : first.starts[-1] + first.lengths[-1]]
-            spelling = options.spelling(evident_decimal(tidy(sample)), separator)
-    for detail in named.remarks:
-        warn(path, detail)
+            spelling = options.spelling(evident_decimal(sample := tidy(sample)), separator)
+            # Eurostat heads its first column with the names of both axes: geo\time.
+            has_flags = any("\\" in name for name in named.names[:1])
+            spelling = replace(spelling, has_flags=has_flags or matches(sample, COLON_GAP).any())
     body = named.body
     return Table(named.names, body.column, body.lines, source, spelling, options.categorical)
+
+
+def _missing_marks(column: Column, cells: Any) -> list[Diagnostic]:
+    """Name what was written in the cells that were read as gaps, if anything was."""
+    if len(gaps := np.flatnonzero(np.isnan(column.values))) == 0:
+        return []
+    written = cells.take(gaps)
+    written = as_strings(written.astype("str")) if isinstance(written, pd.Series) else written
+    marks = sorted(filter(None, pc.unique(pc.utf8_trim_whitespace(written)).to_pylist()))
+    return [Code.MISSING_MARKS.of(column.name, marks=quoted(marks))] if marks else []
 
 
 def _as_frame(data: Any) -> pd.DataFrame:
     try:
         frame = pd.DataFrame(data)
+        for name, cells in data.items() if isinstance(data, Mapping) else ():
+            # pandas rounds a list's whole numbers to floats if it has a gap.
+            if frame[name].dtype.kind == "f" and isinstance(cells, list | tuple):
+                frame[name] = as_array(cells)
     except (TypeError, ValueError) as error:
         raise InputError(f"Expected a DataFrame, or columns of equal length ({error}).") from None
     if isinstance(frame.columns, pd.RangeIndex) and not isinstance(data, pd.DataFrame):

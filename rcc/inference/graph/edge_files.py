@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rcc.data.options import ReadOptions
-from rcc.data.sources import naming, read_bytes, warn
+from rcc.data.sources import naming, read_bytes, source_name
 from rcc.data.tables import binary
 from rcc.data.tables.delimited import split_text
 from rcc.data.tables.header import clean_name
+from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.inference.graph.knowledge import Link, position
 
@@ -48,7 +49,7 @@ def read_edges(path: str | Path, names: Sequence[str], encoding: str | None = No
         if edges is None:
             edges = _from_list(path, rows, names)
     if not edges:
-        warn(path, "It holds no edges.")
+        remark(Code.EMPTY_SIDE_FILE.of(what="edges"), source_name(path))
     return edges
 
 
@@ -142,14 +143,14 @@ def _from_list(path: str | Path, rows: list[_Row], names: Sequence[str]) -> list
     header = max(headings[::-1], key=_is_header, default=None)
     for row in above + rows[listed[-1] + 1 :]:
         if row is not header:
-            warn(path, f"Skipped a title or a note: {row}.")
+            remark(Code.SKIPPED_LINES.of(what="a title or a note", lines=str(row)), path)
     if header is None and {"cause", "effect"} <= set(map(_role, body[0].cells)):
-        warn(path, f"Read {body[0]} as an edge, since it names two columns. Remove it if a header.")
+        remark(Code.ASSUMED_EDGE.of(lines=str(body[0])), path)
     body = [row for row in body if header is None or row.cells != header.cells]
     cause, effect = _places(path, header, body, width)
     for row in body:
         if any(row.cells[max(cause, effect) + 1 :]):
-            warn(path, f"Only the cause and the effect are read, not the rest of {row}.")
+            remark(Code.UNREAD_CELLS.of(lines=str(row)), path)
             break
     return [_edge(row, cause, effect, names, headed=header is not None) for row in body]
 
@@ -179,11 +180,8 @@ def _places(path: str | Path, header: _Row | None, body: list[_Row], width: int)
         return roles["cause"], roles["effect"]
     first, second = places[:2]
     is_reversed = roles.get("effect") == first or roles.get("cause") == second
-    warn(
-        path,
-        f"Took {header} for a header, with causes on the {'right' if is_reversed else 'left'}. "
-        "To be sure, head the columns cause and effect.",
-    )
+    side = "right" if is_reversed else "left"
+    remark(Code.ASSUMED_EDGE_HEADER.of(lines=str(header), side=side), path)
     return (second, first) if is_reversed else (first, second)
 
 

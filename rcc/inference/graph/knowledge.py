@@ -1,9 +1,12 @@
-"""What is known of a graph beforehand, and the files that say it."""
+"""What is known of a graph beforehand: tiers and edges, in Python or in Tetrad's format.
+
+The format is that of `SimpleDataLoader.loadKnowledge` in Tetrad's source.
+"""
 
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import product
@@ -12,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from rcc.data.sources import decode, naming, read_bytes, warn
+from rcc.data.sources import decode, naming, read_bytes, source_name
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.graph.search import Constraints
@@ -21,38 +24,68 @@ from rcc.support.arrays import Flags
 from rcc.support.dags import reachable
 
 _WORD = re.compile(r"""(?:"([^"]+)"|“([^”]+)”|'([^']+)'),?(?!\S)|(//.*)|(\S+)""")
+_BETWEEN_COMMAS = re.compile(
+    r"""\s*(?:(?:"([^"]+)"|“([^”]+)”|'([^']+)')\s*(?:,|$|(?=//))|(//.*)|((?:(?!\s//)[^,])+))"""
+)
 _TIER = re.compile(r"(\d{1,8})(\*?-?|-\*)")
 _SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
+# Groups are spelled out edge by edge, and this many take about 100 MB.
 _MOST_GROUP_EDGES = 1_000_000
+_MOST_LISTED = 10
 
 Line = tuple[int, list[str]]
 Link = tuple[str, str]
-_MOST_LISTED = 10
 
 
 def parse_tetrad(text: str) -> dict[str, Any]:
     """Return the fields of a `Knowledge`."""
     sections: dict[str, list[Line]] = {name: [] for name in _SECTIONS}
-    section = None
-    for number, words in _lines(text):
-        if len(words) == 1 and words[0].lower() in sections:
-            section = sections[words[0].lower()]
+    structures: list[list[Line]] = []
+    section, commas = None, False
+    for number, line in enumerate(text.splitlines(), 1):
+        words = _words(line, _WORD)
+        if not words or line.lstrip().startswith("#"):
+            continue
+        heading = words[0].lower()
+        if heading == "/knowledge":
+            commas = "comma" in map(str.lower, words)
+        elif heading == "tierstructure":
+            structures.append(section := [])
+        elif len(words) == 1 and heading in sections:
+            section = sections[heading]
         elif section is None:
-            raise _malformed(number, f"one of {', '.join(_SECTIONS)}")
-        else:
+            raise _malformed(number, f"one of {', '.join(_SECTIONS)}, tierstructure")
+        elif not commas:
             section.append((number, words))
-    return _tiers(sections["addtemporal"]) | {
-        "forbidden": _edges(sections["forbiddirect"]) + _groups(sections["forbiddengroup"]),
+        elif any(section is tiers for tiers in (sections["addtemporal"], *structures)):
+            names = line.strip().removeprefix(words[0])
+            section.append((number, [words[0], *_words(names, _BETWEEN_COMMAS)]))
+        else:
+            section.append((number, _words(line, _BETWEEN_COMMAS)))
+    # Each further order of tiers holds apart from the first, and so amounts to forbidden edges.
+    first, *others = [lines for lines in (sections["addtemporal"], *structures) if lines] or [[]]
+    forbidden = _edges(sections["forbiddirect"]) + _groups(sections["forbiddengroup"])
+    return _tiers(first) | {
+        "forbidden": forbidden + [edge for lines in others for edge in _against_tiers(lines)],
         "required": _edges(sections["requiredirect"]) + _groups(sections["requiredgroup"]),
     }
 
 
-def _lines(text: str) -> Iterator[Line]:
-    for number, line in enumerate(text.splitlines(), 1):
-        found = (a or b or c or bare for a, b, c, _comment, bare in _WORD.findall(line))
-        words = list(filter(None, found))
-        if words and not line.lstrip().startswith("#") and words[0].lower() != "/knowledge":
-            yield number, words
+def _words(line: str, pattern: re.Pattern[str]) -> list[str]:
+    found = (a or b or c or bare.strip() for a, b, c, _comment, bare in pattern.findall(line))
+    return list(filter(None, found))
+
+
+def _against_tiers(lines: list[Line]) -> list[Link]:
+    order, number = _tiers(lines), lines[0][0]
+    if order["next_only_tiers"]:
+        raise _malformed(number, "no tier with a - in this tierstructure")
+    edges, earlier = [], []
+    for tier, members in enumerate(order["tiers"]):
+        effects = earlier + members if tier in order["unlinked_tiers"] else earlier
+        edges += _groups([(number, members), (number, effects)])
+        earlier = earlier + members
+    return edges
 
 
 def _tiers(lines: list[Line]) -> dict[str, Any]:
@@ -153,7 +186,7 @@ class Knowledge:
         with naming(path):
             known = cls(**parse_tetrad(decode(read_bytes(path), encoding)), lenient=True)
         if not (any(known.tiers) or known.forbidden or known.required):
-            warn(path, "It is empty of tiers and edges, so it changes nothing.")
+            remark(Code.EMPTY_SIDE_FILE.of(what="tiers or edges"), source_name(path))
         return known
 
     def constraints(self, names: Sequence[str], left_out: Collection[str] = ()) -> Constraints:
@@ -285,8 +318,7 @@ def _report_absent(absent: Sequence[str], names: Sequence[str]) -> None:
         near = difflib.get_close_matches(name, names, n=1)
         listed.append(f"{name[:80]!r} (did you mean {near[0]!r}?)" if near else repr(name[:80]))
     more = f" and {len(absent) - _MOST_LISTED:,} more" if len(absent) > _MOST_LISTED else ""
-    detail = f"Ignored, as the knowledge names what is no column: {', '.join(listed)}{more}."
-    remark(Code.NOTICE.of(detail=detail))
+    remark(Code.UNKNOWN_NAMES.of(names=", ".join(listed) + more))
 
 
 def _check_edge(edge: object, what: str) -> None:

@@ -7,7 +7,8 @@ import pytest
 from rcc.errors import InputError, InputWarning
 from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.knowledge import Knowledge
-from rcc.present.graph.graph import Edge, Graph
+from rcc.inference.graph.structure import Edge
+from rcc.present.graph.graph import Graph
 
 NAMES = ["a", "b", "total", "sun hours", "target"]
 EDGES = [("a", "b"), ("b", "total")]
@@ -114,6 +115,25 @@ def test_edges_are_read_from_a_workbook(tmp_path):
 def test_tetrads_syntax_forbids_the_right_edges(saved, text, forbidden):
     known = Knowledge.read(saved(text)).constraints(NAMES)
     assert {(NAMES[i], NAMES[j]) for i, j in np.argwhere(known.forbidden) if i != j} == forbidden
+
+
+@pytest.mark.parametrize(
+    ("text", "ruled_out"),
+    [
+        ("/knowledge comma\naddtemporal\n1 sun hours, a\n2 b", {("b", "a"), ("b", "sun hours")}),
+        ("/knowledge comma\nforbiddirect\nsun hours , a // why", {("sun hours", "a")}),
+        ('/knowledge comma\nforbiddengroup\na,"sun hours"\nb', {("a", "b"), ("sun hours", "b")}),
+        ("tierstructure\n1 a\n2 b", {("b", "a")}),
+        (
+            "addtemporal\n1 a\n2 b\ntierstructure In the lab\n1* total target\n2 a",
+            {("b", "a"), ("a", "total"), ("a", "target"), ("total", "target"), ("target", "total")},
+        ),
+    ],
+)
+def test_tetrads_commas_and_further_tiers(saved, text, ruled_out):
+    known = Knowledge.read(saved(text)).constraints(NAMES)
+    edges = np.argwhere(known.forbidden | known.earlier.T)
+    assert {(NAMES[i], NAMES[j]) for i, j in edges if i != j} == ruled_out
 
 
 def test_a_file_may_name_what_the_table_lacks_but_python_may_not(saved):
