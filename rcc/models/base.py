@@ -1,4 +1,4 @@
-"""What the models of all tasks share."""
+"""What the models of all tasks share, and their notice of inputs unlike the training set."""
 
 from abc import ABCMeta
 from dataclasses import replace
@@ -13,9 +13,13 @@ from rcc.support import ranges
 from rcc.support.arrays import Flags, Floats, Matrix
 from rcc.support.estimators import Estimator, clone
 
+# Ten thousand examples put twenty or more in each tail.
 _SAMPLE = 10_000
+# A feature is extreme outside all but this share, each side, of its training values.
 _TAIL = 0.002
+# The share of training pairs that would be flagged themselves.
 _FALSE_ALARMS = 0.002
+# In a small training set no pair may have an extreme feature, and any would then flag.
 _SMALLEST_LIMIT = 0.1
 
 

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from rcc import catalog
 from rcc.data.corpus import Corpus
+from rcc.data.embedded import Embedded
 from rcc.data.fingerprints import fingerprints, recognised
 from rcc.data.pairs import Pair, Pairs, as_pairs
 from rcc.data.relations import (
@@ -23,11 +25,15 @@ from rcc.models.base import Model
 from rcc.models.classifiers.two_worlds import TwoWorlds
 from rcc.models.features.examples import embed
 from rcc.models.features.sketch import sketches
+from rcc.models.label_codes import are_codes, labels_behind
+from rcc.models.store.folder import bundled
 from rcc.support.arrays import Flags, Floats
 from rcc.support.estimators import ClassifierEstimator, check_fitted, clone
 from rcc.support.progress import progress
 
+# Bounds the memory of a batch's features, and changes no answer.
 _BATCH = 512
+# They add a third of a megabyte to a stored model.
 _MOST_SKETCHES = 1000
 
 
@@ -66,7 +72,7 @@ class Learner(ClassifierEstimator, Model):
     Attributes
     ----------
     classes_ : ndarray of shape (classes,)
-        The labels, in the form in which `fit` got them: names, or 1, -1 and 0.
+        The labels, in the form in which `fit` got them: names, signs or scikit-learn's codes.
     featurizer_ : Featurizer
         The fitted featurizer.
     info_ : dict
@@ -84,6 +90,8 @@ class Learner(ClassifierEstimator, Model):
     """
 
     task = "pairs"
+    # The label of each of `classes_`, if those are scikit-learn's codes.
+    code_labels_: list[str] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on labelled pairs and on their mirror images.
@@ -94,11 +102,16 @@ class Learner(ClassifierEstimator, Model):
             Each item is two array-likes of shape (rows,). An unusable one is left out, with a
             warning.
         y : array-like of shape (pairs,)
-            Relations or their names, or 1 (x causes y), -1 (y causes x) and 0 (neither).
+            Relations or their names, or 1 (x causes y), -1 (y causes x) and 0 (neither). Where
+            scikit-learn has recoded them from 0, their meaning is found from the pairs.
         sample_weight : array-like of shape (pairs,), optional
             By default all pairs weigh the same.
         """
-        corpus = Corpus.of(X, y, sample_weight)
+        pairs, code_labels = as_pairs(X), None
+        if are_codes(y) and np.size(y) == len(pairs):
+            describer = bundled(str(catalog.task_entry(self.task).bundled))
+            code_labels = labels_behind(np.ravel(y), pairs, describer)
+        corpus = Corpus.of(pairs, _decoded(y, code_labels), sample_weight)
         corpus = corpus[_usable(corpus.pairs, "left out of training")]
         if not label_signs(corpus.labels).any():
             raise InputError("Training needs at least one usable pair labelled with a direction.")
@@ -109,12 +122,19 @@ class Learner(ClassifierEstimator, Model):
         classes = np.union1d(corpus.labels, mirror_labels(corpus.labels))
         numeric = np.asarray(y).dtype.kind in "biuf"
         self.classes_ = np.unique(label_signs(classes)) if numeric else classes
+        if code_labels:
+            self.classes_, self.code_labels_ = np.arange(len(code_labels)), code_labels
         return self
+
+    def fit_embedded(self, featurizer: Any, training: Embedded) -> Self:
+        vars(self).pop("code_labels_", None)
+        return super().fit_embedded(featurizer, training)
 
     def without_training(self) -> Self:
         """Make a classic score usable as it stands. It gives no probabilities until calibrated."""
         self.featurizer_ = clone(self.featurizer).fit(Pairs([]))
         self.classifier_ = clone(self.classifier).untrained()
+        vars(self).pop("code_labels_", None)
         self.familiarity_ = self.calibration_ = None
         self.fingerprints_ = fingerprints([])
         self.relations_ = [str(relation) for relation in RELATIONS[:2]]
@@ -139,7 +159,7 @@ class Learner(ClassifierEstimator, Model):
             By default all pairs weigh the same.
         """
         check_fitted(self, "classifier_")
-        corpus = Corpus.of(X, y, sample_weight)
+        corpus = Corpus.of(X, _decoded(y, self.code_labels_), sample_weight)
         corpus = corpus[_usable(corpus.pairs, "left out of calibration")]
         self.calibrate_embedded(embed(self.featurizer_, corpus))
         remember(self, corpus.pairs)
@@ -188,7 +208,7 @@ class Learner(ClassifierEstimator, Model):
 
     def _by_class(self, X: Any) -> Floats:
         by_label = dict(zip(map(str, RELATIONS), self.assess(X).probabilities.T, strict=True))
-        labels = as_labels(self.classes_)
+        labels = as_labels(self.code_labels_ or self.classes_)
         by_label[NEITHER] = sum(
             (by_label[r] for r in (Relation.CONFOUNDED, Relation.INDEPENDENT) if r not in labels),
             start=np.zeros_like(by_label[Relation.FORWARD]),
@@ -247,6 +267,13 @@ def simulated_half(model: Learner) -> Learner:
         model.classifier_.calibration_,
     )
     return half
+
+
+def _decoded(y: Any, code_labels: list[str] | None) -> Any:
+    codes = np.asarray(y)
+    if code_labels and codes.dtype.kind in "iu" and np.isin(codes, range(len(code_labels))).all():
+        return np.array(code_labels)[codes]
+    return y
 
 
 def _column_order(pair: Pair) -> int:

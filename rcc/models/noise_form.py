@@ -13,15 +13,12 @@ from rcc.models.base import Model
 from rcc.models.classifiers.boosting import as_trees
 from rcc.models.features.base import Featurizer
 from rcc.support.arrays import Floats, Matrix
-from rcc.support.compiled import thread_count
+from rcc.support.boosters import train_booster
 from rcc.support.estimators import Estimator
 from rcc.support.ranges import Count, Seed
 
+# The inverse temperatures that calibration tries, about 3.5% apart.
 _SHARPNESSES = np.geomspace(0.25, 2, 61)
-
-
-def fit_featurizer(featurizer: Featurizer, corpus: FormCorpus) -> Featurizer:
-    return featurizer.fit(corpus.pairs)
 
 
 def embed(featurizer: Featurizer, corpus: FormCorpus) -> Embedded:
@@ -38,8 +35,6 @@ class FormTrees(Estimator):
         self.random_state = random_state
 
     def fit(self, training: Embedded) -> Self:
-        import lightgbm
-
         settings = {
             "objective": "multiclass",
             "num_class": len(OUTCOMES),
@@ -50,13 +45,9 @@ class FormTrees(Estimator):
             "reg_lambda": 20,
             "max_bin": 63,
             "seed": self.random_state,
-            "deterministic": True,
-            "force_col_wise": True,
-            "num_threads": thread_count(),
-            "verbosity": -1,
         }
-        data = lightgbm.Dataset(training.forward, outcome_numbers(training.labels), params=settings)
-        booster = lightgbm.train(settings, data, self.rounds)
+        labels = outcome_numbers(training.labels)
+        booster = train_booster(settings, self.rounds, training.forward, labels)
         self.trees_ = as_trees(booster)
         # LightGBM's trees take the outcomes in turn: move each leaf to its outcome's column.
         sizes = [tree["num_leaves"] for tree in booster.dump_model()["tree_info"]]
@@ -78,7 +69,7 @@ class FormModel(Model):
         """Train on pairs whose cause comes first, and the names of their forms."""
         self.check_settings()
         corpus = FormCorpus(as_pairs(X), np.asarray(y))
-        featurizer = fit_featurizer(clone(self.featurizer), corpus)
+        featurizer = clone(self.featurizer).fit(corpus.pairs)
         return self.fit_embedded(featurizer, embed(featurizer, corpus))
 
     def fit_embedded(self, featurizer: Any, training: Embedded) -> Self:

@@ -1,4 +1,8 @@
-"""Categorical variables as causes and as effects. Their codes mean nothing."""
+"""Distributions of causes, of noise and of categories.
+
+A cause takes a generator and a number of rows, and comes in any units. The codes of categories mean
+nothing.
+"""
 
 from collections.abc import Callable
 
@@ -128,7 +132,7 @@ def laplace(rng: Generator, rows: int) -> Floats:
     return rng.laplace(size=rows)
 
 
-def lopsided(rng: Generator, rows: int) -> Floats:
+def gamma(rng: Generator, rows: int) -> Floats:
     return rng.gamma(log_uniform(rng, 1.5, 20), size=rows)
 
 
@@ -137,7 +141,7 @@ _NOISES = {
     uniform: 1.5,
     laplace: 1,
     heavy_tailed: 2,
-    lopsided: 3,
+    gamma: 3,
     bounded: 1,
     warped: 1.5,
     mixture: 0.7,

@@ -1,7 +1,7 @@
-"""Random functions of one standardised variable."""
+"""What all simulators draw from: random numbers, lengths, and curves of a standardised variable."""
 
 from collections.abc import Mapping
-from typing import Self, TypeVar
+from typing import Annotated, Self, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,13 +11,23 @@ from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
 
 Choice = TypeVar("Choice")
+Chance = Annotated[float, Field(ge=0, le=1)]
+# Settings that give a constant variable this often in a row are refused.
+ATTEMPTS = 50
+# Random Fourier features in a draw from a Gaussian process.
 _WAVES = 24
 
 
-def standardise(values: Floats) -> Floats:
+def standardise(values: Floats, negligible: float = 1e-12) -> Floats:
+    """Return z-scores, or zeros if the spread is no more than `negligible`."""
     centred = values - values.mean()
     spread = np.sqrt(np.square(centred).mean())
-    return centred / spread if spread > 1e-12 else np.zeros_like(centred)
+    return centred / spread if spread > negligible else np.zeros_like(centred)
+
+
+def z_scores(values: Floats) -> Floats:
+    """Standardise, however small the spread."""
+    return standardise(values, negligible=0)
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

@@ -1,4 +1,4 @@
-"""Makes simulated tables look more like real ones."""
+"""Random causal graphs, and tables drawn from them with the flaws of real ones."""
 
 import zlib
 from functools import cache
@@ -16,16 +16,15 @@ from rcc.data.shards.graphs import GraphCorpus, KnownGraph
 from rcc.errors import InputError
 from rcc.simulate import wide
 from rcc.simulate.causes import CAUSES, choose_category, draw_categories, hidden_scores, noise
-from rcc.simulate.draws import Rows, log_uniform, pick, standardise
+from rcc.simulate.draws import ATTEMPTS, Chance, Rows, log_uniform, pick, standardise
 from rcc.simulate.graph_mechanisms import MECHANISMS, additive
-from rcc.simulate.measurement import Chance, Measurement
+from rcc.simulate.measurement import Measurement
 from rcc.simulate.pairs import PaperSimulator
 from rcc.simulate.wide import Weights
 from rcc.stats.ranks import uniform_ranks
 from rcc.support.arrays import Flags, Floats
 from rcc.support.settings import Settings
 
-_ATTEMPTS = 50
 _SHORT = {"rows": Rows(fewest=20, typical=45, most=80)}
 _EXTREMES: dict[int, dict[str, Any]] = {0: {"columns": (21, 120)}, 1: _SHORT, 2: _SHORT}
 _NUMERIC_CAUSES = {name: weight for name, weight in wide.DEFAULT_CAUSES.items() if name in CAUSES}
@@ -154,7 +153,7 @@ class GraphSimulator(Settings):
         rng = np.random.default_rng([seed, zlib.crc32(f"graph {split}".encode()), number])
         held_out = {"calibration": self.calibration_families, "unseen": self.unseen_families}
         families = held_out.get(split, self.families)
-        for _ in range(_ATTEMPTS):
+        for _ in range(ATTEMPTS):
             rows = self.rows.draw(rng)
             if self.structure == "paper":
                 family, drawn = "paper", self.paper.draw_triple(rng, rows)

@@ -1,4 +1,7 @@
-"""Coupled and uncoupled series, with the trends, seasons, groups and flaws of real records."""
+"""Coupled and uncoupled series, with the trends, seasons, groups and flaws of real records.
+
+Arrays have shape (groups, moments).
+"""
 
 import zlib
 from collections.abc import Callable
@@ -12,13 +15,13 @@ from scipy.signal import lfilter
 from rcc.data.relations import RELATIONS, Relation
 from rcc.data.shards.lags import Recording
 from rcc.data.timeline import MOST_MOMENTS
+from rcc.simulate.draws import Chance, z_scores
 from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
 
 Curve = Callable[[Generator, Floats], Floats]
 Rows = Annotated[int, Field(ge=60, le=MOST_MOMENTS)]
 Strength = Annotated[float, Field(gt=0, le=100)]
-Share = Annotated[float, Field(ge=0, le=1)]
 _PRIOR = (0.28, 0.28, 0.14, 0.3)
 _WARM_UP = 40
 
@@ -36,14 +39,14 @@ def shocks(rng: Generator, shape: tuple[int, ...]) -> Floats:
             noise = rng.standard_t(rng.uniform(3, 8), shape)
         case _:
             noise = rng.gamma(rng.uniform(0.5, 4), size=shape)
-    noise = standard(noise)
+    noise = z_scores(noise)
     if rng.random() < 0.12:
         noise = noise * np.exp(rng.uniform(0.2, 0.6) * slow(rng, shape))
-    return standard(noise)
+    return z_scores(noise)
 
 
 def slow(rng: Generator, shape: tuple[int, ...]) -> Floats:
-    return standard(lfilter([1], [1, -rng.uniform(0.9, 0.99)], rng.normal(size=shape)))
+    return z_scores(lfilter([1], [1, -rng.uniform(0.9, 0.99)], rng.normal(size=shape)))
 
 
 def remembered(rng: Generator, inputs: Floats) -> Floats:
@@ -62,10 +65,6 @@ def remembered(rng: Generator, inputs: Floats) -> Floats:
     )
     smoothing = np.ones(rng.integers(2, 8)) if kind == 5 and rng.random() < 0.5 else [1]
     return np.asarray(lfilter(smoothing, memories[kind], inputs))
-
-
-def standard(values: Floats) -> Floats:
-    return np.asarray((values - values.mean()) / (values.std() or 1))
 
 
 def _waves(rng: Generator, x: Floats) -> Floats:
@@ -107,7 +106,7 @@ UNSEEN: dict[str, Curve] = {
 
 def driven(rng: Generator, cause: Floats, curve: Curve, lag: int, strength: float) -> Floats:
     """Return a series with noise and a memory of its own, which the cause pushes `lag` later."""
-    push = curve(rng, standard(cause))
+    push = curve(rng, z_scores(cause))
     # A slow push shows less in each step than its range suggests, so its size counts both.
     size = np.sqrt(push.std() * np.diff(push).std() / np.sqrt(2)) or 1
     push = np.roll(push - push.mean(), lag, axis=1) * rng.choice([-1, 1]) * strength / size
@@ -126,8 +125,8 @@ class LagSimulator(Settings):
 
     rows: tuple[Rows, Rows] = (60, 2000)
     strength: tuple[Strength, Strength] = (0.3, 4.0)
-    panels: Share = 0.35
-    same_moment: Share = 0.2
+    panels: Chance = 0.35
+    same_moment: Chance = 0.2
 
     @model_validator(mode="after")
     def _ranges_rise(self) -> Self:
@@ -181,9 +180,9 @@ class LagSimulator(Settings):
         else:
             x = first
             if rng.random() < 0.06:
-                x = (standard(x) > rng.uniform(-0.8, 0.8)).astype(float)
+                x = (z_scores(x) > rng.uniform(-0.8, 0.8)).astype(float)
             elif rng.random() < 0.15:
-                x = standard(x) + rng.uniform(0.3, 1.5) * _season(rng, _period(rng, length), shape)
+                x = z_scores(x) + rng.uniform(0.3, 1.5) * _season(rng, _period(rng, length), shape)
             y = driven(rng, x, curve, lag, strengths[0])
         return x[:, _WARM_UP:], y[:, _WARM_UP:], lag
 
@@ -199,7 +198,7 @@ def _with_background(rng: Generator, x: Floats, y: Floats) -> list[Floats]:
     pair = []
     for series in (x, y):
         if len(np.unique(series)) > 2:
-            series = standard(series)
+            series = z_scores(series)
             if trending and rng.random() < 0.85:
                 bend = rng.choice([span**2, np.exp(2 * span) / 3, np.tanh(3 * span), 0 * span])
                 trend = rng.normal() * span + bend + rupture
@@ -224,14 +223,14 @@ def _season(rng: Generator, period: float, shape: tuple[int, ...]) -> Floats:
     overtones = np.arange(1, rng.choice([2, 3, 7]))[:, None]
     waves = np.cos(overtones * angles + rng.uniform(0, 7, overtones.shape)) / overtones
     swell = 1 + 0.15 * slow(rng, shape[1:]) if rng.random() < 0.1 else 1
-    return np.asarray(standard(waves.sum(axis=0)) * swell)
+    return np.asarray(z_scores(waves.sum(axis=0)) * swell)
 
 
 def _measured(rng: Generator, series: Floats) -> Floats:
     """Blur, bend, round or spoil a few series."""
     if len(np.unique(series)) <= 2:
         return series
-    series = standard(series)
+    series = z_scores(series)
     jitter = np.diff(series).std()
     if rng.random() < 0.12:
         series = series + rng.normal(size=series.shape) * jitter * rng.uniform(0.05, 0.5)

@@ -1,16 +1,19 @@
-"""Makes more pairs out of a real one, as another study might have recorded it."""
+"""What blurs a relation between the world and the file, without changing which way it runs.
+
+There are flaws of recording, which treat cause and effect alike; hidden influences; and variations
+of a real pair, as another study might have recorded it.
+"""
 
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field
 
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair
 from rcc.simulate.causes import noise
 from rcc.simulate.draws import (
+    Chance,
     any_curve,
     increasing_curve,
     log_uniform,
@@ -23,7 +26,6 @@ from rcc.stats.ranks import uniform_ranks
 from rcc.support.arrays import Floats, Ints
 from rcc.support.settings import Settings
 
-Chance = Annotated[float, Field(ge=0, le=1)]
 _FEW_LEVELS = 12
 _FEWEST_ROWS = 40
 

@@ -1,4 +1,7 @@
-"""Pairs whose noise form is known."""
+"""Pairs whose noise form is known.
+
+Their mechanisms f are the elementary functions that people write down, and random curves.
+"""
 
 import zlib
 from collections.abc import Callable
@@ -11,6 +14,7 @@ from scipy.special import expit
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.shards.noise_forms import OTHER, OUTCOMES, FormCorpus
 from rcc.models.features.noise_form import MOST_ROWS
+from rcc.simulate.draws import z_scores
 from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
 
@@ -209,16 +213,16 @@ def _effect(rng: Generator, x: Floats, form: str) -> Floats:
 def _other(rng: Generator, x: Floats, clean: Floats) -> Floats:
     """Return f(X) + g(X)·E, g(f(X) + E), or a random surface over X and E."""
     noise = _noise(rng, len(x)) * _level(rng)
-    clean = _standard(clean)
+    clean = z_scores(clean)
     match rng.choice(3, p=(0.55, 0.2, 0.25)):
         case 0:
-            g = _standard(random_function(rng, x)(x))
+            g = z_scores(random_function(rng, x)(x))
             scale = np.exp(rng.uniform(0.5, 1) * np.clip(g, -3, 3))
             y = clean + noise * (scale if rng.random() < 0.6 else np.abs(g + rng.normal()))
         case 1:
             y = random_function(rng, clean + noise)(clean + noise)
         case _:
-            inputs = np.column_stack([_standard(x), 2 * noise, np.ones(len(x))])
+            inputs = np.column_stack([z_scores(x), 2 * noise, np.ones(len(x))])
             y = np.tanh(inputs @ rng.normal(size=(3, 8))) @ rng.normal(size=8)
     return y + rng.choice([0, rng.normal(0, 2)]) * y.std()
 
@@ -238,13 +242,9 @@ def _measure(rng: Generator, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         case 0:
             return x, y
         case 1:
-            return _standard(x), _standard(y)
+            return z_scores(x), z_scores(y)
         case 2:
             return x - x.min(), y - y.min()
         case _:
             shifts = rng.normal(0, 4, 2) * (rng.random(2) < 0.7)
             return x + shifts[0] * x.std(), y + shifts[1] * y.std()
-
-
-def _standard(values: Floats) -> Floats:
-    return (values - values.mean()) / (values.std() or 1)

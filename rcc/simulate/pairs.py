@@ -1,4 +1,7 @@
-"""The mother distribution: a frozen description from which any pair can be drawn by its number."""
+"""The mother distribution: a frozen description from which any pair can be drawn by its number.
+
+It draws from the wide simulator, or from that of Lopez-Paz et al. (2015), section 5.1.
+"""
 
 import zlib
 from typing import Any, Literal, Self
@@ -11,12 +14,10 @@ from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pair
 from rcc.data.relations import Relation
 from rcc.errors import InputError
-from rcc.simulate.draws import Rows, standardise
+from rcc.simulate.draws import ATTEMPTS, Rows, standardise
 from rcc.simulate.wide import Draw, DrawnColumn, WideSimulator
 from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
-
-_ATTEMPTS = 50
 
 
 class PaperSimulator(Settings):
@@ -84,7 +85,7 @@ class Mother(Settings):
 
     def _draw_usable(self, seed: int, split: str, number: int) -> tuple[Pair, Relation, str]:
         rng = np.random.default_rng([seed, zlib.crc32(split.encode()), number])
-        for _ in range(_ATTEMPTS):
+        for _ in range(ATTEMPTS):
             x, y, relation, family = self._draw(rng, split)
             # Single precision halves the stored corpus.
             values = np.column_stack([x.values, y.values]).astype(np.float32).astype(np.float64)

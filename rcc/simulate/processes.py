@@ -1,4 +1,7 @@
-"""Processes that look the same both ways. Each takes a generator and a number of steps."""
+"""Random processes with an arrow of time, and others that look the same both ways.
+
+Each takes a generator and a number of steps, and runs forward.
+"""
 
 import math
 from collections.abc import Callable
@@ -49,7 +52,7 @@ _SHOCKS = {
     causes.laplace: 2,
     causes.heavy_tailed: 3,
     causes.skewed: 2,
-    causes.lopsided: 2,
+    causes.gamma: 2,
     sparse: 3,
 }
 
@@ -250,7 +253,7 @@ def switching(rng: Generator, rows: int) -> Floats:
 
 
 def metropolis(rng: Generator, rows: int) -> Floats:
-    """A chain in detailed balance with a lopsided density."""
+    """A chain in detailed balance with a skewed density."""
     slope, position, visited = rng.uniform(1, 4), 0.0, []
     moves = rng.normal(0, log_uniform(rng, 0.4, 2), rows).tolist()
     for move, budget in zip(moves, rng.exponential(size=rows).tolist(), strict=True):

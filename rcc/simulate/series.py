@@ -12,16 +12,23 @@ from rcc.data.pairs import Pair
 from rcc.data.relations import Relation
 from rcc.data.series import LONGEST_WINDOW, SHORTEST, beside_reversal, varies
 from rcc.errors import InputError
-from rcc.simulate.draws import Rows, log_uniform, pick, random_sign, random_warp, standardise
+from rcc.simulate.draws import (
+    ATTEMPTS,
+    Chance,
+    Rows,
+    log_uniform,
+    pick,
+    random_sign,
+    random_warp,
+    standardise,
+)
 from rcc.simulate.processes import IRREVERSIBLE, REVERSIBLE, gaussian
 from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
 
 PROCESSES = IRREVERSIBLE | REVERSIBLE
 _BURN_IN = 300
-_ATTEMPTS = 50
 
-Chance = Annotated[float, Field(ge=0, le=1)]
 Weights = dict[str, Annotated[float, Field(ge=0)]]
 
 
@@ -114,7 +121,7 @@ class SeriesSimulator(Settings):
         }.get(split, self.families)
         # Sorted, since a settings file may list the same weights in another order.
         family = pick(rng, dict(sorted(weights.items())))
-        for _ in range(_ATTEMPTS):
+        for _ in range(ATTEMPTS):
             values = PROCESSES[family](rng, self.rows.draw(rng) + _BURN_IN)[_BURN_IN:]
             # Single precision halves the stored corpus.
             values = self.measurement.apply(rng, values).astype(np.float32).astype(np.float64)

@@ -18,8 +18,8 @@ from rcc.simulate.causes import (
     hidden_scores,
     noise,
 )
-from rcc.simulate.draws import increasing_curve, log_uniform, pick, random_sign, standardise
-from rcc.simulate.measurement import Chance, Measurement, blur, hidden_influence
+from rcc.simulate.draws import Chance, increasing_curve, log_uniform, pick, random_sign, standardise
+from rcc.simulate.measurement import Measurement, blur, hidden_influence
 from rcc.simulate.mechanisms import MECHANISMS
 from rcc.support.arrays import Floats
 from rcc.support.settings import Settings

@@ -25,6 +25,7 @@ COLOURS = {
     "independent": "#7f7f7f",
     "neither": "#cc79a7",
 }
+# Along one side. A square picture of this size takes 256 MB to draw.
 _MOST_PIXELS = 8000
 _SVG_STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": ""}
 # The viewer's own fonts draw an SVG's text.

@@ -1,4 +1,4 @@
-"""Compiles a kernel with Numba at its first use, and caches it on disk."""
+"""Compiles a kernel with Numba at its first use, and caches it under a digest of its code."""
 
 import hashlib
 import sys

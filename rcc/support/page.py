@@ -16,7 +16,9 @@ from rcc.support.text import for_html, plain_text, width_of
 # In inches. A figure this wide, with text of 10 points, fits a phone without scrolling.
 CHART_WIDTH = 4.0
 _SMALLEST_TEXT, _LARGEST_TEXT = 11.05, 15  # in pixels
+# In letters. A cell this short is never broken across lines.
 _SHORT_CELL = 12
+# A wider table is stacked into lists there.
 _MOST_COLUMNS_ON_A_PHONE = 2
 _PAGE = """\
 <!doctype html>

@@ -1,4 +1,4 @@
-"""Trains a model on a user's own forward series in one step, with no workspace."""
+"""Trains a model on a user's own pairs or series in one step, with no workspace."""
 
 import hashlib
 from collections.abc import Iterable
@@ -24,7 +24,9 @@ from rcc.simulate.series import SeriesSimulator
 from rcc.training.tasks.arrow import evaluate
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes, report
 
+# Calibration fits up to eight coefficients. Fewer examples serve better in training.
 _FEWEST_TO_CALIBRATE = 20
+# A series is also learned from in halves and quarters, if those keep enough steps.
 _PARTS = (2, 4)
 _SHORTEST_PART = 250
 

@@ -4,16 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from scipy import special
 
+from rcc.models.classifiers.trees import sweep_to_leaves
 from rcc.models.features.measures.arithmetic import take_logs
-from rcc.stats.normal import chi_square_tail, normal_quantiles
-from rcc.stats.ranks import _number_levels, levels_of
+from rcc.stats.ranks import _number_levels
 from rcc.support import prebuilt
 
 needs_build = pytest.mark.skipif(
@@ -68,26 +66,27 @@ def test_arrays_of_another_type_or_layout_get_the_same_result():
     assert (codes.tolist(), sizes.tolist()) == ([1, 0, 1], [1, 2, 0])
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
-@given(st.lists(st.floats() | st.sampled_from([0.0, -0.0, 1.0]), max_size=30))
-def test_levels_are_numpys(values):
-    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    assert [part.tolist() for part in levels_of(values)] == [codes.tolist(), sizes.tolist()]
-
-
-def test_normal_quantiles_are_scipys():
-    shares = np.r_[np.geomspace(2e-11, 0.5, 300), 1 - np.geomspace(2e-11, 0.5, 300)]
-    assert normal_quantiles(shares) == pytest.approx(special.ndtri(shares), abs=1e-13)
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 3, 9, 80, 81, 5000])
-def test_chi_square_tails_are_scipys(freedom):
-    for statistic in freedom * np.array([0, 1e-6, 0.3, 1, 1.1, 3, 50]):
-        expected = special.chdtrc(freedom, statistic)
-        assert chi_square_tail(freedom, statistic) == pytest.approx(expected, rel=1e-9, abs=1e-300)
-
-
 def test_logarithms_are_numpys():
     values = np.r_[np.geomspace(1e-300, 1e300, 999), np.linspace(0.5, 2, 999)]
     take_logs(found := values.copy())
     assert found == pytest.approx(np.log(values), rel=1e-15, abs=1e-15)
+
+
+@needs_build
+@pytest.mark.parametrize("library", ["numpy", "llvmlite"])
+def test_code_built_for_another_binary_interface_is_not_used(library, monkeypatch):
+    installed = import_module(library).__version__
+    monkeypatch.setattr(f"{library}.__version__", f"{installed}.post1")
+    assert prebuilt.is_current()
+    monkeypatch.setattr(f"{library}.__version__", "99.0.0")
+    assert not prebuilt.is_current()
+
+
+@needs_build
+@pytest.mark.parametrize(("outputs", "error"), [(2**60, ValueError), (2**50, MemoryError)])
+def test_a_built_kernel_raises_its_own_error(outputs, error):
+    """The kernel's first step makes an array of `outputs` rows: too many to count, or to hold."""
+    splits, leaves = np.empty((0, 4), np.int32), np.empty((0, outputs), np.float32)
+    arrays = np.empty(0, np.int32), splits, splits.view(np.float32), leaves, np.empty((0, 0))
+    with pytest.raises(error):
+        sweep_to_leaves.built(np.empty((0, 64), np.float32), *arrays)

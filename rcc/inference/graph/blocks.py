@@ -8,7 +8,7 @@ from rcc.data.columns import Kind
 from rcc.inference.graph.gaps import has_many_gaps
 from rcc.models.graph.basis import SIZE, Basis
 from rcc.models.graph.independence import dependence
-from rcc.models.graph.search import Constraints
+from rcc.models.graph.search import CONFOUNDED, NO_EDGE, Constraints
 from rcc.support.arrays import Flags, Floats
 
 Block = list[int]
@@ -21,6 +21,7 @@ _FEWEST_FOR_A_FACTOR, _FEWEST_MARKED = 4, 3
 _MOST_LOADING = 0.99
 # The typical partial correlation that one factor may leave, beyond chance.
 _MISFIT = 0.04
+# The z-score of a partial correlation that counts as a direct link: two standard errors.
 _DIRECT = 2.0
 # Nats; about a correlation of 0.3.
 _MATERIAL = 0.047
@@ -35,7 +36,7 @@ def find_blocks(
     ordered = known.required | (known.barred != known.barred.T)
     close = (np.abs(correlation) >= _LEAST_CORRELATION) & np.outer(numeric, numeric)
     close &= ~(ordered | ordered.T | np.eye(len(kinds), dtype=bool))
-    linked = relations[:, :, 3] < 0.5
+    linked = relations[:, :, NO_EDGE] < 0.5
     # No one measured column may explain two parallel measures away.
     direct = close & (_least_partial(correlation) * np.sqrt(basis.shared) > _DIRECT)
     factors = _factors(correlation, basis.shared, close, direct, linked)
@@ -90,15 +91,15 @@ def _factors(
 
 
 def _least_partial(correlation: Floats) -> Floats:
-    """Return what is left of each correlation, given the one column that takes most of it."""
+    """Return each partial correlation, given the one column that lowers it most."""
     least = np.abs(correlation)
     for k, given in enumerate(correlation):
         spread = np.sqrt(np.maximum(1 - given**2, 1e-6))
-        left = (
+        partial = (
             np.sign(correlation) * (correlation - np.outer(given, given)) / np.outer(spread, spread)
         )
-        left[k] = left[:, k] = np.inf
-        least = np.minimum(least, left)
+        partial[k] = partial[:, k] = np.inf
+        least = np.minimum(least, partial)
     return np.asarray(least)
 
 
@@ -114,10 +115,10 @@ def _fits_one_factor(correlation: Floats, rows: float) -> bool:
     if loadings.max() > _MOST_LOADING:
         return False
     noise = np.sqrt(1 - loadings**2)
-    left = np.triu((upright - np.outer(loadings, loadings)) / np.outer(noise, noise), 1)
+    partial = np.triu((upright - np.outer(loadings, loadings)) / np.outer(noise, noise), 1)
     freedom = size * (size - 3) / 2
     allowed = (freedom + 4 * np.sqrt(2 * freedom)) / rows + freedom * _MISFIT**2
-    return bool(np.square(left).sum() <= allowed + 1e-9)
+    return bool(np.square(partial).sum() <= allowed + 1e-9)
 
 
 def _merged(
@@ -125,7 +126,7 @@ def _merged(
 ) -> list[Block]:
     """Join two groups along a confounded pair, if most links between them are confounded."""
     group = {j: [j] for j in range(len(close))} | {j: block for block in factors for j in block}
-    share = relations[:, :, 2] / np.maximum(1 - relations[:, :, 3], 1e-9)
+    share = relations[:, :, CONFOUNDED] / np.maximum(1 - relations[:, :, NO_EDGE], 1e-9)
     marked = close & linked & (share > 0.5)
     pairs = [pair for pair in combinations(range(len(close)), 2) if marked[pair]]
     for x, y in sorted(pairs, key=lambda pair: -share[pair]):

@@ -9,15 +9,19 @@ from scipy.special import expit
 
 from rcc.models.graph.basis import Basis
 from rcc.models.graph.independence import dependence, flexible_test, z_scores
+from rcc.models.graph.search import FORWARD, NO_EDGE
 from rcc.support.arrays import Flags, Floats, Ints
 
+# Conditioning sets stay small, since each further column leaves fewer complete rows.
 _NEAREST = 2
 _MOST_GIVEN = 4
 # A link whose z-score on complete rows is this keeps half of its probability.
 _DOUBTFUL = 3.0
 # With nothing held fixed, so few rows must still show the link at this z-score.
 _PLAIN = 4.5
+# A column brings six terms to the regression, so this leaves over three rows a term.
 _ROWS_A_COLUMN = 20
+# With this share of the rows, a standard error is within about 5% of that on all of them.
 _NEARLY_COMPLETE = 0.9
 
 
@@ -30,7 +34,7 @@ def retested(relations: Floats, basis: Basis, upstream: Flags) -> Floats:
     """Move probability to "no edge" for each link that other columns explain on complete rows."""
     if basis.present.all():
         return relations
-    linked, parents = relations[:, :, 3] < 0.8, relations.argmax(axis=2) == 0
+    linked, parents = relations[:, :, NO_EDGE] < 0.8, relations.argmax(axis=2) == FORWARD
     kept, gappy = np.ones(linked.shape), has_many_gaps(basis)
     for x, y in np.argwhere(np.triu(linked)):
         usable = upstream[:, x] | upstream[:, y]
@@ -48,7 +52,7 @@ def retested(relations: Floats, basis: Basis, upstream: Flags) -> Floats:
             weakest = min(weakest, max(test[1].max() for test in tests))
         kept[x, y] = kept[y, x] = expit(3 * (weakest - _DOUBTFUL))
     relations = relations * kept[:, :, None]
-    relations[:, :, 3] += 1 - kept
+    relations[:, :, NO_EDGE] += 1 - kept
     return relations
 
 

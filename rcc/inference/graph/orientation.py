@@ -3,13 +3,13 @@
 from itertools import combinations
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermevander
 
 from rcc.data.columns import Kind
 from rcc.data.corpus import MOST_COARSE_VALUES
 from rcc.models.graph.basis import Basis, Variables
 from rcc.models.graph.independence import dependence
-from rcc.models.graph.search import Constraints
+from rcc.models.graph.search import BACKWARD, CONFOUNDED, FORWARD, NO_EDGE, Constraints
+from rcc.stats.normal import normality_p_value
 from rcc.support.arrays import Flags, Floats, Ints
 from rcc.support.dags import reachable
 
@@ -17,11 +17,13 @@ from rcc.support.dags import reachable
 SETTLED = 0.75
 # The z-scores above which two columns plainly go together, and below which they no longer do.
 _PLAIN, _SEPARATED = 5.0, 3.0
-# A chi-square of nine degrees passes this once in a thousand times.
-_GAUSSIAN = 27.9
+# A Gaussian pair fails the test of normality, and so may get an arrow, once in a thousand times.
+_NORMALITY_LEVEL = 0.001
 # Knowledge of other edges does not overrule a direction with this share.
 _SURE = 0.97
+# Two columns count as independent within two standard errors.
 _INDEPENDENT = 2.0
+# A collider turns even odds into a share of 8/9, which passes SETTLED.
 _COLLIDER_ODDS = 8
 
 
@@ -47,16 +49,12 @@ def _joins(first: Flags, second: Flags) -> Flags:
 
 
 def is_gaussian(table: Variables, x: int, y: int) -> bool:
-    """Test the nine third and fourth cumulants of the whitened pair, which are then all zero."""
     pair = table.standard[[x, y]][:, table.present[x] & table.present[y]]
     if Kind.CATEGORICAL in (table.kinds[x], table.kinds[y]) or pair.shape[1] < 3:
         return False
     if min(len(np.unique(values)) for values in pair) <= MOST_COARSE_VALUES:
         return False
-    white = np.linalg.qr((pair - pair.mean(axis=1, keepdims=True)).T)[0] * np.sqrt(pair.shape[1])
-    first, second = (hermevander(values, 4) / np.sqrt([1, 1, 2, 6, 24]) for values in white.T)
-    high = np.isin(np.add.outer(range(5), range(5)), (3, 4))
-    return bool(np.square(first.T @ second)[high].sum() / len(white) < _GAUSSIAN)
+    return normality_p_value(pair[0], pair[1]) > _NORMALITY_LEVEL
 
 
 def with_consequences(known: Constraints, relations: Floats, basis: Basis) -> Constraints:
@@ -64,7 +62,7 @@ def with_consequences(known: Constraints, relations: Floats, basis: Basis) -> Co
 
     Such an m is no collider, so b → m would need m → a: Meek's first rule, widened to tiers.
     """
-    linked, barred = relations[:, :, 3] < 0.5, known.barred
+    linked, barred = relations[:, :, NO_EDGE] < 0.5, known.barred
     before = reachable(known.earlier | known.required)
     triples = [
         (a, middle, b)
@@ -76,7 +74,7 @@ def with_consequences(known: Constraints, relations: Floats, basis: Basis) -> Co
     passes_on = _passes_on(basis, a, middle, b)
     implied = np.zeros_like(barred)
     implied[b[passes_on], middle[passes_on]] = True
-    forward = relations[:, :, 0]
+    forward = relations[:, :, FORWARD]
     implied &= forward < _SURE * (forward + forward.T)
     # Where the rule points both ways, the data does not fit it.
     return known._replace(forbidden=known.forbidden | (implied & ~implied.T))
@@ -84,19 +82,19 @@ def with_consequences(known: Constraints, relations: Floats, basis: Basis) -> Co
 
 def with_colliders(relations: Floats, basis: Basis) -> Floats:
     """Lean a → m ← b, and away from a - b, where a and b are independent until m is held fixed."""
-    linked = relations[:, :, 0] + relations[:, :, 1] > 0.5
+    linked = relations[:, :, FORWARD] + relations[:, :, BACKWARD] > 0.5
     pairs = np.argwhere(np.triu(_joins(linked, linked), 1))
     pairs = pairs[dependence(basis, pairs, pairs[:, :0]).strength < _INDEPENDENT]
     owner, middle = np.nonzero(linked[pairs[:, 0]] & linked[pairs[:, 1]])
     tied = dependence(basis, pairs[owner], middle[:, None]).strength > _PLAIN
     odds = np.ones(linked.shape)
     odds[pairs[owner[tied]], middle[tied, None]] = _COLLIDER_ODDS
-    forward = relations[:, :, 0]
+    forward = relations[:, :, FORWARD]
     leaning = forward * odds
     forward = (forward + forward.T) * leaning / np.maximum(leaning + leaning.T, 1e-300)
-    relations = np.dstack([forward, forward.T, relations[:, :, 2:]])
+    relations = np.dstack([forward, forward.T, relations[:, :, [CONFOUNDED, NO_EDGE]]])
     a, b = pairs[owner[tied]].T
-    relations[np.r_[a, b], np.r_[b, a], 3] *= _COLLIDER_ODDS
+    relations[np.r_[a, b], np.r_[b, a], NO_EDGE] *= _COLLIDER_ODDS
     return np.asarray(relations / relations.sum(axis=2, keepdims=True))
 
 
@@ -106,7 +104,7 @@ def with_doubts_unoriented(relations: Floats, basis: Basis, table: Variables) ->
     A Gaussian pair looks the same whatever links it. And were a - m and m - b both confounded,
     m would be a collider, and could not pass a link on.
     """
-    marked = relations.argmax(axis=2) == 2
+    marked = relations.argmax(axis=2) == CONFOUNDED
     doubted = np.zeros_like(marked)
     for x, y in np.argwhere(np.triu(marked)):
         doubted[x, y] = is_gaussian(table, x, y)
@@ -114,13 +112,13 @@ def with_doubts_unoriented(relations: Floats, basis: Basis, table: Variables) ->
         (a, middle, b)
         for middle, near in enumerate(marked)
         for a, b in combinations(np.flatnonzero(near), 2)
-        if relations[a, b, 3] > 0.5
+        if relations[a, b, NO_EDGE] > 0.5
     ]
     a, middle, b = np.array(triples, int).reshape(-1, 3).T
     passes_on = _passes_on(basis, a, middle, b)
     for end in (a, b):
         doubted[end[passes_on], middle[passes_on]] = True
-    moved = relations[:, :, 2] * (doubted | doubted.T)
+    moved = relations[:, :, CONFOUNDED] * (doubted | doubted.T)
     return relations + moved[:, :, None] * np.array([0.5, 0.5, -1, 0])
 
 

@@ -1,4 +1,7 @@
-"""What every classifier of features offers."""
+"""What every classifier of features offers.
+
+Most ask the four relations as three binary questions: dependent? if so, causal? if so, forward?
+"""
 
 from typing import Self
 
@@ -6,14 +9,17 @@ import numpy as np
 
 from rcc.data.embedded import Embedded
 from rcc.data.relations import MIRRORED_COLUMNS, Relation, mirror_labels
+from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats, Matrix, Texts
 from rcc.support.estimators import Estimator
 
+# Keeps log-odds finite, within about 14. Stored calibrations were fitted under it.
 _SMALLEST = 1e-6
+# Log-odds at which a probability is 1 in double precision.
 _CERTAIN = 100.0
 
 
-def answers(labels: Texts) -> list[tuple[Flags, Flags]]:
+def binary_targets(labels: Texts) -> list[tuple[Flags, Flags]]:
     """For each question, return the pairs of which it is asked, and for which it is true."""
     dependent = labels != Relation.INDEPENDENT
     causal = dependent & (labels != Relation.CONFOUNDED)
@@ -24,6 +30,28 @@ def answers(labels: Texts) -> list[tuple[Flags, Flags]]:
 def settled_logit(truth: Flags) -> float | None:
     """Return log-odds that leave no doubt if all the answers agree, and otherwise None."""
     return None if truth.any() and not truth.all() else _CERTAIN if truth.all() else -_CERTAIN
+
+
+def settled_logits(labels: Texts) -> list[float | None]:
+    """Return `settled_logit` of the first two questions. Mirroring keeps direction open."""
+    return [settled_logit(truth[asked]) for asked, truth in binary_targets(labels)[:2]]
+
+
+def with_settled(logits: Floats, settled: list[float | None]) -> Floats:
+    for question, logit in enumerate(settled):
+        if logit is not None:
+            logits[:, question] = logit
+    return logits
+
+
+def check_weights(weights: Floats) -> None:
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise InputError("Sample weights must be finite, not negative and not all zero.")
+
+
+def direction_only(lean: Floats) -> Floats:
+    """Return the four relations' probabilities for P(forward) - P(backward), with no other."""
+    return np.column_stack([1 + lean, 1 - lean, 0 * lean, 0 * lean]) / 2
 
 
 def to_logits(probabilities: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Boosted trees for a few thousand noisy examples: small, and each on a share of the rows."""
+"""Gradient-boosted trees, grown by LightGBM and kept as plain arrays."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
@@ -8,16 +8,17 @@ from annotated_types import Interval, MultipleOf
 
 from rcc.data.embedded import Embedded
 from rcc.data.relations import MIRRORED_COLUMNS
-from rcc.models.classifiers.base import Classifier, answers, settled_logit, to_probabilities
+from rcc.models.classifiers.base import Classifier, binary_targets, settled_logit, to_probabilities
 from rcc.models.classifiers.trees import Tree, Trees
 from rcc.support.arrays import Flags, Floats, Matrix
-from rcc.support.compiled import thread_count
+from rcc.support.boosters import train_booster
 from rcc.support.ranges import LARGEST_SIZE, CountOrZero, NonNegative, Positive, Share, Size
 
 # Dependence is the easiest question, and direction the one that repays the most trees.
 _SHARES_OF_TREES = (0.15, 0.4, 1.0)
 # Bits of LightGBM's decision_type.
 _NAN_LEFT, _SAW_NAN = 2, 8
+# LightGBM's smallest leaf by default: a rarer class could fill none.
 _FEWEST_OF_A_CLASS = 20
 
 
@@ -44,7 +45,7 @@ class Boosting(Classifier):
 
     def fit(self, training: Embedded) -> Self:
         self.heads_: list[Trees | float] = []
-        for question, (asked, truth) in enumerate(answers(training.labels)):
+        for question, (asked, truth) in enumerate(binary_targets(training.labels)):
             is_direction = question == 2
             if not is_direction and (settled := settled_logit(truth[asked])) is not None:
                 self.heads_.append(settled)
@@ -66,8 +67,6 @@ class Boosting(Classifier):
         return (both[: len(forward)] + both[len(forward) :, MIRRORED_COLUMNS]) / 2
 
     def _grow(self, training: Embedded, asked: Flags, truths: Flags, share: float) -> Trees:
-        import lightgbm
-
         settings: dict[str, Any] = self.get_params() | {
             "objective": "binary",
             "learning_rate": min(self.learning_rate / np.sqrt(share), 0.5),
@@ -75,19 +74,11 @@ class Boosting(Classifier):
             "min_child_samples": min(self.min_child_samples, 1 + len(truths) // 10),
             "max_bin": 63,
             "bin_construct_sample_cnt": 20_000,
-            "deterministic": True,
-            "force_col_wise": True,
-            "num_threads": thread_count(),
-            "verbosity": -1,
         }
         trees = max(round(settings.pop("n_estimators") * share), 1)
-        data = lightgbm.Dataset(
-            [training.forward[asked], training.mirrored[asked]],
-            truths,
-            weight=np.tile(training.weights[asked] / training.weights[asked].mean(), 2),
-            params=settings,
-        )
-        return as_trees(lightgbm.train(settings, data, trees))
+        features = [training.forward[asked], training.mirrored[asked]]
+        weights = np.tile(training.weights[asked] / training.weights[asked].mean(), 2)
+        return as_trees(train_booster(settings, trees, features, truths, weight=weights))
 
 
 def as_trees(booster: Any) -> Trees:
@@ -124,10 +115,9 @@ def grow(
 ) -> Trees | None:
     """Return log-odds of `truths` beyond `offsets`, or None if one class is nearly absent.
 
+    The trees suit a few thousand noisy examples: they are small, and each sees a share of the rows.
     The matrices in `features` follow one another. The trees read only `columns` of them.
     """
-    import lightgbm
-
     if min(truths.sum(), (~truths).sum()) < _FEWEST_OF_A_CLASS:
         return None
     settings = {
@@ -141,17 +131,12 @@ def grow(
         "max_bin": 31,
         "bin_construct_sample_cnt": 2000,
         "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": thread_count(),
-        "verbosity": -1,
     }
     read = np.arange(features[0].shape[1]) if columns is None else np.asarray(columns)
     matrix = np.concatenate([part[:, read] for part in features])
-    data = lightgbm.Dataset(
-        matrix, truths, weight=weights / weights.mean(), init_score=offsets, params=settings
-    )
-    grown = as_trees(lightgbm.train(settings, data, trees))
+    weights = weights / weights.mean()
+    booster = train_booster(settings, trees, matrix, truths, weight=weights, init_score=offsets)
+    grown = as_trees(booster)
     grown.features_ = read[grown.features_].astype(np.int32)
     return grown
 

@@ -4,10 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from rcc.models.classifiers.base import answers, to_logits, to_probabilities
+from rcc.models.classifiers.base import binary_targets, to_logits, to_probabilities
 from rcc.support.arrays import Flags, Floats, Texts
 from rcc.support.estimators import Estimator
 
+# The coefficients (a, b, c) that change nothing.
 _IDENTITY = np.array([1.0, 0.0, 0.0])
 # Log-odds above this on every pair mean that the classifier never weighs the question.
 _SETTLED = 13
@@ -26,7 +27,7 @@ class Calibration(Estimator):
             [
                 _fit_question(z[asked], truth[asked], weights[asked], symmetric)
                 for z, (asked, truth), symmetric in zip(
-                    logits, answers(labels), (False, False, True), strict=True
+                    logits, binary_targets(labels), (False, False, True), strict=True
                 )
             ]
         )
@@ -52,9 +53,9 @@ def _fit_question(logits: Floats, truth: Flags, weights: Floats, symmetric: bool
     weights = weights / weights.mean()
 
     def loss(coefficients: Floats) -> float:
-        # The pull towards the identity keeps a small or separable sample from running away.
-        pull = np.square(coefficients - _IDENTITY).sum()
-        return float(weights @ np.logaddexp(0, -terms @ coefficients) + pull)
+        # The ridge towards the identity keeps a small or separable sample from running away.
+        penalty = np.square(coefficients - _IDENTITY).sum()
+        return float(weights @ np.logaddexp(0, -terms @ coefficients) + penalty)
 
     bounds = [(0.02, None), (0, None), (0, 0) if symmetric else (None, None)]
     return np.round(minimize(loss, _IDENTITY, bounds=bounds).x, 4)

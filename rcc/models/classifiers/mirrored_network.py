@@ -1,4 +1,4 @@
-"""A small network that reads a pair and its mirror image with the same weights."""
+"""A small network in NumPy alone, which reads a pair and its mirror image with the same weights."""
 
 from itertools import pairwise
 from typing import Self
@@ -8,7 +8,14 @@ from threadpoolctl import threadpool_limits
 
 from rcc.data.embedded import Embedded
 from rcc.errors import InputError
-from rcc.models.classifiers.base import Classifier, answers, settled_logit, to_probabilities
+from rcc.models.classifiers.base import (
+    Classifier,
+    binary_targets,
+    check_weights,
+    settled_logits,
+    to_probabilities,
+    with_settled,
+)
 from rcc.models.features.kernel_mean.centred import sign_changes
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.ranges import (
@@ -20,6 +27,7 @@ from rcc.support.ranges import (
     check_settings,
 )
 
+# Adam's two rates of decay, beta 1 and beta 2.
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
 # What swapping the columns does to the log-odds of: dependent? causal? forward?
 _MIRROR = np.array([1, 1, -1], np.float32)
@@ -27,6 +35,7 @@ _MIRROR = np.array([1, 1, -1], np.float32)
 _EMPHASIS = np.array([0.3, 0.5, 1], np.float32)
 # In the order of `sign_changes`: a pair's x is its mirror image's y.
 _MIRRORED_SIGNS = np.array([0, 2, 1, 3])
+# The share of the steps over which the learning rate rises.
 _WARM_UP = 0.1
 # So that a small corpus still gets enough steps.
 _FEWEST_BATCHES = 16
@@ -112,8 +121,7 @@ class MirroredNetwork(Classifier):
     def fit(self, training: Embedded) -> Self:
         check_settings(self)
         weights = training.weights
-        if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-            raise InputError("Sample weights must be finite, not negative and not all zero.")
+        check_weights(weights)
         columns = training.forward.shape[1]
         self.signs_ = sign_changes(training.names or [""] * columns)
         both = np.concatenate([training.forward, training.mirrored], dtype=np.float32)
@@ -123,10 +131,8 @@ class MirroredNetwork(Classifier):
         spread = np.sqrt(np.square(both).mean(axis=0))
         self.spread_ = np.where(spread > _SMALLEST_SPREAD, spread, np.float32(1))
         both /= self.spread_
-        questions = answers(training.labels)
-        # Direction is never settled, as each pair is also seen mirrored.
-        self.settled_ = [settled_logit(truth[asked]) for asked, truth in questions[:2]]
-        asked, truths = np.array(questions, np.float32).transpose(1, 2, 0)
+        self.settled_ = settled_logits(training.labels)
+        asked, truths = np.array(binary_targets(training.labels), np.float32).transpose(1, 2, 0)
         asked[:, :2] *= [logit is None for logit in self.settled_]
         counts = asked * _EMPHASIS * (weights / weights.mean()).astype(np.float32)[:, None]
         # One thread, so that the number of cores cannot change the model.
@@ -136,10 +142,11 @@ class MirroredNetwork(Classifier):
 
     def predict_proba(self, features: Matrix) -> Floats:
         """Give one orientation's half of the evidence. `predict_symmetric` gives the answer."""
-        return self._probabilities(self._outputs(features))
+        return to_probabilities(with_settled(self._outputs(features), self.settled_))
 
     def predict_symmetric(self, forward: Matrix, mirrored: Matrix) -> Floats:
-        return self._probabilities(self._outputs(forward) + _MIRROR * self._outputs(mirrored))
+        logits = self._outputs(forward) + _MIRROR * self._outputs(mirrored)
+        return to_probabilities(with_settled(logits, self.settled_))
 
     def _train(self, sides: Matrix, truths: Matrix, counts: Matrix) -> list[Matrix]:
         """Minimise the cross-entropy, in which each pair's answers count as `counts` says."""
@@ -176,9 +183,3 @@ class MirroredNetwork(Classifier):
         for position, row in enumerate((features - self.centre_) / self.spread_):
             outputs[position] = activations(layers, row * self.signs_)[-1].mean(axis=0)
         return outputs
-
-    def _probabilities(self, logits: Floats) -> Floats:
-        for question, logit in enumerate(self.settled_):
-            if logit is not None:
-                logits[:, question] = logit
-        return to_probabilities(logits)

@@ -1,4 +1,8 @@
-"""The neural causation coefficient (Lopez-Paz et al., 2017)."""
+"""Classifiers around PyTorch networks, whose fitted state is plain arrays.
+
+One is the neural causation coefficient (Lopez-Paz et al., 2017), and one a convolutional network on
+scatter plots (Singh et al., 2017). Importing this needs no PyTorch.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from rcc.data.embedded import Embedded
 from rcc.errors import InputError
-from rcc.models.classifiers.base import Classifier, answers, settled_logit, to_probabilities
+from rcc.models.classifiers.base import (
+    Classifier,
+    check_weights,
+    settled_logits,
+    to_probabilities,
+    with_settled,
+)
 from rcc.models.features.scatter import CONTEXT, COORDINATES, SMALLEST_SIZE
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.compiled import thread_count
@@ -26,6 +36,7 @@ from rcc.support.ranges import (
 if TYPE_CHECKING:
     from rcc.models.classifiers.torch_networks import Network
 
+# Bounds the memory of a batch's activations, and changes no answer.
 _BATCH = 32
 # How many of a point's coordinates each choice reads.
 _INPUTS = {"values": 1, "ranks": 2, "residuals": 4}
@@ -87,11 +98,8 @@ class NeuralClassifier(Classifier):
         from rcc.models.classifiers.torch_networks import Schedule, train
 
         check_settings(self)
-        weights = training.weights
-        if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-            raise InputError("Sample weights must be finite, not negative and not all zero.")
-        # Direction is never settled, as each pair is also seen mirrored.
-        settled = [settled_logit(truth[asked]) for asked, truth in answers(training.labels)[:2]]
+        check_weights(training.weights)
+        settled = settled_logits(training.labels)
         open_questions = [logit is None for logit in settled] + [True]
         schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
         columns = training.forward.shape[1]
@@ -114,11 +122,8 @@ class NeuralClassifier(Classifier):
             for start in range(0, len(features), _BATCH):
                 batch = torch.tensor(features[start : start + _BATCH].astype(np.float64))
                 logits[start : start + _BATCH] = network.logits(batch).numpy()
-        for question, logit in enumerate(self.settled_):
-            if logit is not None:
-                logits[:, question] = logit
         # Double precision and rounding hide the last bits, which depend on the place in a batch.
-        return to_probabilities(logits.round(5))
+        return to_probabilities(with_settled(logits, self.settled_).round(5))
 
     def network(self) -> "Network":
         """Return the fitted torch module: on the CPU, in double precision, set to evaluate."""

@@ -7,7 +7,7 @@ import numpy as np
 from rcc.data.embedded import Embedded
 from rcc.data.relations import label_signs
 from rcc.errors import InputError
-from rcc.models.classifiers.base import Classifier
+from rcc.models.classifiers.base import Classifier, direction_only
 from rcc.support.arrays import Floats, Matrix
 
 
@@ -38,7 +38,7 @@ class SignedScore(Classifier):
 
     def predict_proba(self, features: Matrix) -> Floats:
         lean = np.tanh(self.slope_ * self._compressed(features) / 2)
-        return np.column_stack([1 + lean, 1 - lean, 0 * lean, 0 * lean]) / 2
+        return direction_only(lean)
 
     def _compressed(self, features: Matrix) -> Floats:
         return np.arcsinh(features[:, 0].astype(np.float64) / self.unit_)

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from rcc import catalog
 from rcc.data.embedded import Embedded
 from rcc.errors import InputError
-from rcc.models.classifiers.base import Classifier, answers, to_logits, to_probabilities
+from rcc.models.classifiers.base import Classifier, binary_targets, to_logits, to_probabilities
 from rcc.models.features.union import SEPARATOR
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.ranges import SeedOrGenerator, check_settings
@@ -98,7 +98,7 @@ class Stack(Classifier):
     def _fit_weights(self, logits: Floats, training: Embedded) -> None:
         from scipy.optimize import minimize
 
-        for question, (asked, truth) in enumerate(answers(training.labels)):
+        for question, (asked, truth) in enumerate(binary_targets(training.labels)):
             margins = logits[asked, :, question] * np.where(truth[asked], 1, -1)[:, None]
             even = self.weights_[:, question].copy()
 

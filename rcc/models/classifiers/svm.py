@@ -6,7 +6,7 @@ import numpy as np
 from annotated_types import Interval
 
 from rcc.data.embedded import Embedded
-from rcc.models.classifiers.base import Classifier, answers, settled_logit, to_probabilities
+from rcc.models.classifiers.base import Classifier, binary_targets, settled_logit, to_probabilities
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.ranges import LARGEST_SIZE, Positive
 
@@ -45,7 +45,7 @@ class SupportVectors(Classifier):
         self.phases_ = rng.uniform(0, 2 * np.pi, self.n_components).astype(np.float32)
         forward, mirrored = self._lift(training.forward), self._lift(training.mirrored)
         self.weights_, self.intercepts_ = np.zeros((forward.shape[1], 3)), np.zeros(3)
-        for question, (asked, truth) in enumerate(answers(training.labels)):
+        for question, (asked, truth) in enumerate(binary_targets(training.labels)):
             is_direction = question == 2
             if not is_direction and (settled := settled_logit(truth[asked])) is not None:
                 self.intercepts_[question] = settled

@@ -1,4 +1,4 @@
-"""The training loop of both networks. Importing this needs PyTorch."""
+"""The layers of both networks, and their training loop. Importing this needs PyTorch."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,14 +12,17 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from rcc.data.embedded import Embedded
 from rcc.data.relations import mirror_labels
 from rcc.errors import InputError
-from rcc.models.classifiers.base import answers
+from rcc.models.classifiers.base import binary_targets
 from rcc.models.features.scatter import CONTEXT, COORDINATES, RESIDUAL_CHANNELS, SCATTER_CHANNELS
 from rcc.support.arrays import Ints
 from rcc.support.progress import progress
 
 _REFLECTIONS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+# It only steers the speed.
 _CACHED_PAIRS = 16
+# The share of the steps over which the learning rate rises.
 _WARM_UP = 0.1
+# Batch normalisation takes its statistics from an epoch's last batches.
 _AVERAGED_BATCHES = 16
 
 
@@ -173,7 +176,7 @@ class _Examples:
 
     def __init__(self, data: Embedded, open_questions: list[bool], device: torch.device) -> None:
         self.data, self.device = data, device
-        sides = np.array([answers(data.labels), answers(mirror_labels(data.labels))])
+        sides = np.array([binary_targets(data.labels), binary_targets(mirror_labels(data.labels))])
         asked, self.truths = sides.transpose(2, 0, 3, 1)  # each (orientations, pairs, questions)
         self.weights = asked * open_questions * (data.weights / data.weights.mean())[:, None]
 

@@ -1,4 +1,9 @@
-"""A classifier of simulated pairs, with what real pairs add to it."""
+"""A classifier of simulated pairs, with what real pairs add to it.
+
+It mixes the simulated classifier's log-odds with those of three small sets of trees that learn from
+real pairs, by how real a pair looks. Users' pairs are real, so only one that plainly looks
+simulated is taken for such. Stored models depend on the constants of the mix.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,8 +27,9 @@ _SUREST = 5
 # On a real pair, its log-odds of confounding are lowered by this.
 _DOUBT = 3
 # Towards the starting values, since the pairs of a family are not separate evidence.
-_PULL = 5
+_RIDGE = 5
 _OWN_SHAPE = ("_marginal_", "_kind_", "log_rows")
+# Three for each inner fold.
 FEWEST_FAMILIES = 12
 _INNER_FOLDS = 4
 # The trees of direction learn what is left once this much of the simulated log-odds is believed.
@@ -99,8 +105,8 @@ def fit_coefficients(
     weights = np.where(signs != 0, weights / weights.mean(), 0)
 
     def loss(coefficients: Floats) -> float:
-        pull = _PULL * np.square(coefficients - start).sum()
-        return float(weights @ np.logaddexp(0, -signs * logits(coefficients)) + pull)
+        penalty = _RIDGE * np.square(coefficients - start).sum()
+        return float(weights @ np.logaddexp(0, -signs * logits(coefficients)) + penalty)
 
     # A slope starts above zero, and may not turn round.
     bounds = [(0 if value else None, None) for value in start]
@@ -199,7 +205,7 @@ class TwoWorlds(Estimator):
             kept, held_out = folds != fold, folds[: real.count] == fold
             self._grow(real[kept], known[kept], simulated)
             examples = originals.embedded[held_out]
-            unseen[:, held_out] = self._opinions(examples.forward, examples.mirrored)
+            unseen[:, held_out] = self._expert_logits(examples.forward, examples.mirrored)
         self._grow(real, known, simulated)
         self._fit_blends(originals, unseen, prior[: real.count])
         return self
@@ -210,7 +216,7 @@ class TwoWorlds(Estimator):
     def weigh(self, forward: Matrix, mirrored: Matrix) -> tuple[Floats, Flags]:
         """Return the probabilities, and whether the shapes gave most of each lean in direction."""
         logits = self._prior(forward, mirrored)
-        realness, causal, shapes = self._opinions(forward, mirrored)
+        realness, causal, shapes = self._expert_logits(forward, mirrored)
         # With no confounded real pair to learn from, the simulated answer stands.
         if self.causal_ is not None:
             logits[:, 1] = causation(self.line_, realness, causal, logits[:, 1])
@@ -223,7 +229,7 @@ class TwoWorlds(Estimator):
             answer = self.calibration_.transform(answer)
         return to_logits(answer)
 
-    def _opinions(self, forward: Matrix, mirrored: Matrix) -> Floats:
+    def _expert_logits(self, forward: Matrix, mirrored: Matrix) -> Floats:
         """Return the three experts' log-odds of real, of causal and of forward."""
         either = unordered(forward, mirrored)
         shapes = total(self.shapes_, np.concatenate([forward, mirrored])).reshape(2, -1)
@@ -240,8 +246,8 @@ class TwoWorlds(Estimator):
         self.causal_ = causal_trees(real.originals, self.random_state)
         self.shapes_ = shape_trees(real, known, self.random_state)
 
-    def _fit_blends(self, real: RealExamples, opinions: Floats, prior: Floats) -> None:
-        (realness, causal, shapes), labels = opinions, real.embedded.labels
+    def _fit_blends(self, real: RealExamples, expert_logits: Floats, prior: Floats) -> None:
+        (realness, causal, shapes), labels = expert_logits, real.embedded.labels
         signs = label_signs(labels)
         self.trusts_ = fit_coefficients(
             lambda trusts: direction(trusts, realness, shapes, prior[:, 2])[0],

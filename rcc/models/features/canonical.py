@@ -291,7 +291,7 @@ def restandardised(values: Floats) -> Floats:
     return centred / np.sqrt(centred @ centred / len(values) + 1e-6)
 
 
-def tamed(variable: Variable, gaussian: Floats) -> Floats:
+def winsorised(variable: Variable, gaussian: Floats) -> Floats:
     """Winsorise the far outliers that would decide every fit, given the normal scores."""
-    reach = 2 + 2 * np.abs(gaussian)
-    return restandardised(np.minimum(np.maximum(variable.standard, -reach), reach))
+    limit = 2 + 2 * np.abs(gaussian)
+    return restandardised(np.minimum(np.maximum(variable.standard, -limit), limit))

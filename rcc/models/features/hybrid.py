@@ -42,7 +42,7 @@ _TABLE, _PROFILE, _VALUES, _RANKS, _STABILISED, KIND, _ = np.cumsum(
 # In nats: log(2πe) / 2.
 _GAUSSIAN_ENTROPY = 1.4189
 # The forms of one variable that the fits use.
-_UNIFORM, _GAUSSIAN, _TAMED = range(3)
+_UNIFORM, _GAUSSIAN, _WINSORISED = range(3)
 # Pairs that one thread describes at a time. It changes no feature.
 _BATCH = 64
 
@@ -78,16 +78,16 @@ def describe_pair(
 def _views(standard: Floats, ranks: Ints) -> Floats:
     rows = len(ranks)
     views = np.empty((3, rows))
-    uniform, gaussian, tamed = views[_UNIFORM], views[_GAUSSIAN], views[_TAMED]
+    uniform, gaussian, winsorised = views[_UNIFORM], views[_GAUSSIAN], views[_WINSORISED]
     for row in range(rows):
         uniform[row] = (ranks[row] / rows + 1) / 2
     fill_normal_quantiles(uniform, gaussian)
     _restandardise(gaussian)
     for row in range(rows):
         # Far outliers would otherwise decide every fit.
-        reach = 2 + 2 * abs(gaussian[row])
-        tamed[row] = min(max(standard[row], -reach), reach)
-    _restandardise(tamed)
+        limit = 2 + 2 * abs(gaussian[row])
+        winsorised[row] = min(max(standard[row], -limit), limit)
+    _restandardise(winsorised)
     return views
 
 
@@ -105,19 +105,23 @@ def _restandardise(values: Floats) -> None:
 def _describe_direction(
     cause: Floats, ranks: Ints, effect: Floats, out: Floats, cloud: Floats
 ) -> None:
-    uniform, tamed, order = cause[_UNIFORM], cause[_TAMED], sorting(ranks)
-    marginal.describe_marginal(tamed, cause[_GAUSSIAN], ranks, order, out)
+    uniform, winsorised, order = cause[_UNIFORM], cause[_WINSORISED], sorting(ranks)
+    marginal.describe_marginal(winsorised, cause[_GAUSSIAN], ranks, order, out)
     entropy = out[0]
     basis, rank = orthonormal_basis(uniform)
 
-    on_values = conditional.fit_location_scale(tamed, effect[_TAMED], uniform, out[_VALUES:])
+    on_values = conditional.fit_location_scale(
+        winsorised, effect[_WINSORISED], uniform, out[_VALUES:]
+    )
     conditional.describe_fit(on_values, uniform, basis, rank, entropy, out[_VALUES:])
     fit = conditional.fit_location_scale(cause[_GAUSSIAN], effect[_GAUSSIAN], uniform, out[_RANKS:])
     conditional.describe_fit(fit, uniform, basis, rank, _GAUSSIAN_ENTROPY, out[_RANKS:])
-    warped, log_slope = conditional.stabilised(effect[_TAMED], on_values)
-    fit = conditional.fit_location_scale(tamed, warped, uniform, out[_STABILISED:])
+    warped, log_slope = conditional.stabilised(effect[_WINSORISED], on_values)
+    fit = conditional.fit_location_scale(winsorised, warped, uniform, out[_STABILISED:])
     conditional.describe_fit(fit, uniform, basis, rank, entropy - log_slope, out[_STABILISED:])
-    conditional.describe_profile(tamed, effect[_UNIFORM], uniform, order, on_values, out[_PROFILE:])
+    conditional.describe_profile(
+        winsorised, effect[_UNIFORM], uniform, order, on_values, out[_PROFILE:]
+    )
     for row in range(len(ranks)):
         cloud[0, row] = cause[_GAUSSIAN, row]
         cloud[1, row] = min(max(0.8 * on_values[3, row], -4.0), 4.0)

@@ -14,7 +14,7 @@ from scipy.special import ndtr
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair
 from rcc.models.features.base import PerPairFeaturizer
-from rcc.models.features.canonical import Canonical, Variable, canonical, restandardised, tamed
+from rcc.models.features.canonical import Canonical, Variable, canonical, restandardised, winsorised
 from rcc.models.features.classic import mean_log_slope, spacing_entropy
 from rcc.models.features.measures import residuals
 from rcc.models.features.measures.arithmetic import mean_product
@@ -127,7 +127,7 @@ class JarfoFeatures(PerPairFeaturizer):
 class _Numbers:
     def __init__(self, variable: Variable) -> None:
         self.ranks, self.uniform = variable.ranks, variable.uniform
-        self.values = tamed(variable, variable.gaussian)
+        self.values = winsorised(variable, variable.gaussian)
         self.stencil = stencil(self.values)
         self.standard = variable.standard
 

@@ -15,7 +15,7 @@ from annotated_types import Ge
 
 from rcc.data.pairs import Pair
 from rcc.models.features.base import PerPairFeaturizer, check_choice
-from rcc.models.features.canonical import Canonical, canonical
+from rcc.models.features.canonical import canonical
 from rcc.models.features.classic import AntisymmetricFeaturizer
 from rcc.models.features.measures.gram import (
     NARROWEST,
@@ -69,9 +69,7 @@ class KcdcFeatures(PerPairFeaturizer):
         ]
 
     def describe(self, pair: Pair) -> Floats:
-        return self._describe_form(canonical(pair, self.max_rows))
-
-    def _describe_form(self, form: Canonical) -> Floats:
+        form = canonical(pair, self.max_rows)
         x, y = stencil(form.x.standard), stencil(form.y.standard)
         sides = []
         for cause, effect in ((x, y), (y, x)):

@@ -34,7 +34,7 @@ class Series:
 
     shapes: Floats  # (lags from 0, shapes, moments): the remainder first, then curves of it
     own_past: Floats  # (terms, moments), orthonormal
-    surprise: Floats  # what its own past does not predict, standardised
+    innovations: Floats  # what its own past does not predict, standardised
     calm: Floats  # the same with bursts and outliers evened out
     calm_past: Floats  # (lags from 0, moments): `calm` at earlier moments
     remainder: float  # the standard deviation that the background leaves, as a share
@@ -53,9 +53,9 @@ def prepared(values: Floats, background: Background, past: Ints) -> Series:
     own_past = orthonormal(np.vstack([np.ones(len(now)), shapes[1:, 0], shapes[1, 1:3]]))
     explained = own_past @ now
     left = now - explained @ own_past
-    surprise = scaled(left)
-    unrest = ndimage.uniform_filter1d(np.abs(surprise), _CALM_WINDOW)
-    calm = softened(scaled(surprise / (unrest + 0.2)))
+    innovations = scaled(left)
+    volatility = ndimage.uniform_filter1d(np.abs(innovations), _CALM_WINDOW)
+    calm = softened(scaled(innovations / (volatility + 0.2)))
     calm = scaled(calm - (own_past @ calm) @ own_past)
     at_every_moment = np.zeros(len(values))
     at_every_moment[past[0]] = calm
@@ -65,13 +65,13 @@ def prepared(values: Floats, background: Background, past: Ints) -> Series:
         "memory": now @ shapes[1, 0] / len(now),
         "longer_memory": explained[2:-2] @ explained[2:-2] / (left @ left + NOTHING),
         "curved_memory": explained[-2:] @ explained[-2:] / (left @ left + NOTHING),
-        "skew": abs((surprise * surprise) @ surprise) / len(now),
-        "tails": np.abs(surprise).mean(),
-        "bursts": unrest.std(),
+        "skew": abs((innovations * innovations) @ innovations) / len(now),
+        "tails": np.abs(innovations).mean(),
+        "bursts": volatility.std(),
         "distinct": len(np.unique(values)) / len(values),
     }
     sizes = float(parts[0].std()), float(left.std())
-    return Series(shapes, own_past, surprise, calm, at_every_moment[past], *sizes, profile)
+    return Series(shapes, own_past, innovations, calm, at_every_moment[past], *sizes, profile)
 
 
 def scaled(values: Floats) -> Floats:
@@ -105,7 +105,11 @@ def drive(source: Series, target: Series) -> Drive:
     spread = np.abs(target.calm)
     spread = scaled(spread - (target.own_past @ spread) @ target.own_past)
     gains = _gains_by_lag(source, target, np.stack([target.calm, spread], axis=1))
-    line, curve, wobble = gains[:, 0, 0], gains[:, :, 0].sum(axis=1), gains[:, :, 1].sum(axis=1)
+    line, curve, spread_gain = (
+        gains[:, 0, 0],
+        gains[:, :, 0].sum(axis=1),
+        gains[:, :, 1].sum(axis=1),
+    )
     echoes = source.calm_past @ target.calm / count
 
     measures: Measures = {}
@@ -114,7 +118,7 @@ def drive(source: Series, target: Series) -> Drive:
         measures[f"{name}_share"] = np.sqrt(max(share - terms / freedom, 0))
         measures[f"{name}_evidence"] = evidence(share, terms, freedom)
 
-    scans = {"line": (line, 1), "curve": (curve, shapes), "spread": (wobble, shapes)}
+    scans = {"line": (line, 1), "curve": (curve, shapes), "spread": (spread_gain, shapes)}
     for name, (shares, terms) in (scans | {"echo": (np.square(echoes), 1)}).items():
         record(f"{name}_now", shares[0], terms)
         record(f"{name}_best", shares[1:].max(), terms)
@@ -123,7 +127,7 @@ def drive(source: Series, target: Series) -> Drive:
     record("bend_now", curve[0] - line[0], shapes - 1)
     record("bend_best", (curve - line)[1:].max(), shapes - 1)
 
-    fits = np.stack([line, gains[:, :3, 0].sum(axis=1), curve, wobble])
+    fits = np.stack([line, gains[:, :3, 0].sum(axis=1), curve, spread_gain])
     merits = (_chi2(fits, freedom) - _PRICES).max(axis=0)
     lag, earlier = int(merits.argmax()), 1 + int(merits[1:].argmax())
     measures["lag"] = lag
@@ -140,27 +144,27 @@ def drive(source: Series, target: Series) -> Drive:
         return orthonormal(terms - (terms @ target.own_past.T) @ target.own_past)
 
     pasts = beyond_own_past(np.vstack([source.shapes[1:, 0], source.shapes[earlier, 1:]]))
-    weights = pasts @ target.surprise
+    weights = pasts @ target.innovations
     for depth in (1, 2, 4, 24):
         terms = min(depth, lags - 1)
         record(f"past_{depth}", weights[:terms] @ weights[:terms] / count, terms)
     # A cause at one lag leaves the other lags nothing to add. A proxy for a hidden cause does not.
     others = np.delete(source.shapes[: lag + 4, 0], lag, axis=0)
-    added = np.square(beyond_own_past(np.vstack([source.shapes[lag], others])) @ target.surprise)
+    added = np.square(beyond_own_past(np.vstack([source.shapes[lag], others])) @ target.innovations)
     left = max(count - added[:shapes].sum(), 1e-6)
     record("other_lags", added[shapes:].sum() / left, len(others))
     measures["later_lags"] = evidence(added[shapes + lag :].sum() / left, 3, freedom)
     measures |= _as_present_cause(source, target, beyond_own_past(np.vstack([*source.shapes[:2]])))
-    return Drive(measures, lag, scaled(target.surprise - weights @ pasts))
+    return Drive(measures, lag, scaled(target.innovations - weights @ pasts))
 
 
 def _as_present_cause(source: Series, target: Series, curves: Floats) -> Measures:
     """Fit the target to curves of the source now and a step ago, and look at the noise left."""
-    count, shapes = len(target.surprise), source.shapes.shape[1]
-    weights = curves @ target.surprise
-    left = target.surprise - weights @ curves
+    count, shapes = len(target.innovations), source.shapes.shape[1]
+    weights = curves @ target.innovations
+    left = target.innovations - weights @ curves
     noise, size = scaled(left), np.sqrt(left @ left / count) + 1e-3
-    information = _entropy(target.surprise) - _entropy(noise) - np.log(size)
+    information = _entropy(target.innovations) - _entropy(noise) - np.log(size)
     ties = np.square(curves[:shapes] @ scaled(np.abs(softened(noise)))).sum() / count
     bends = np.square(weights[1:shapes]).sum() / count
     return {

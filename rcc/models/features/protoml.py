@@ -22,11 +22,12 @@ from rcc.data.pairs import Pair
 from rcc.data.relations import Relation, label_signs
 from rcc.errors import InputError
 from rcc.models.features.base import PerPairFeaturizer, check_describable, rounded
-from rcc.models.features.canonical import Canonical, Variable, canonical, restandardised, tamed
+from rcc.models.features.canonical import Variable, canonical, restandardised, winsorised
 from rcc.models.features.measures import conditional, contingency, marginal, residuals
 from rcc.models.features.measures.gram import log_hsic, stencil
 from rcc.support.arrays import Flags, Floats, Ints, Matrix
-from rcc.support.compiled import kernel, thread_count
+from rcc.support.boosters import train_booster
+from rcc.support.compiled import kernel
 from rcc.support.ranges import RowLimit, SeedOrGenerator, check_settings
 
 _VIEWS = ("values", "ranks")
@@ -50,7 +51,7 @@ class _Side:
 
     @cached_property
     def values(self) -> Floats:
-        return tamed(self.variable, self.ranks)
+        return winsorised(self.variable, self.ranks)
 
     @cached_property
     def basis(self) -> tuple[Floats, int]:
@@ -201,10 +202,7 @@ PATTERNS = tuple(_SOURCES)
 
 def evaluate(pair: Pair, patterns: tuple[str, ...], max_rows: int) -> Floats:
     """Return shape (2 directions, patterns), making only the conversions and passes they need."""
-    return _evaluate_form(patterns, canonical(pair, max_rows))
-
-
-def _evaluate_form(patterns: tuple[str, ...], form: Canonical) -> Floats:
+    form = canonical(pair, max_rows)
     x, y = _Side(form.x), _Side(form.y)
     values, plan = np.empty((2, len(patterns))), _plan(patterns)
     directions = _Direction(x, y, form.table), _Direction(y, x, form.table.T)
@@ -278,8 +276,6 @@ class PatternFeatures(PerPairFeaturizer):
 
 
 def _shares_of_gain(features: Matrix, truths: Flags, trees: int, seed: int) -> Floats:
-    import lightgbm
-
     if truths.all() or not truths.any():
         return np.zeros(features.shape[1])
     settings = {
@@ -289,11 +285,6 @@ def _shares_of_gain(features: Matrix, truths: Flags, trees: int, seed: int) -> F
         "min_child_samples": min(20, 1 + len(truths) // 10),
         "max_bin": 31,
         "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": thread_count(),
-        "verbosity": -1,
     }
-    booster = lightgbm.train(settings, lightgbm.Dataset(features, truths, params=settings), trees)
-    gains = booster.feature_importance("gain")
+    gains = train_booster(settings, trees, features, truths).feature_importance("gain")
     return np.asarray(gains / (gains.sum() or 1.0))

@@ -40,7 +40,7 @@ class Cloud(NamedTuple):
         """Describe the canonical form, whose rows are shuffled: any first few are a sample."""
         check_describable(pair)
         x, y, _, categorical = canonical(pair, max_rows)
-        values = [_tamed(variable.standard) for variable in (x, y)]
+        values = [_compressed(variable.standard) for variable in (x, y)]
         uniforms = [x.uniform, y.uniform]
         points = np.empty((len(x.ranks), len(COORDINATES), 2))
         for own, other in ((0, 1), (1, 0)):
@@ -50,7 +50,7 @@ class Cloud(NamedTuple):
                 uniforms[other],
                 np.empty(len(conditional.NAMES)),
             )
-            coordinates = values[own], 2 * uniforms[own] - 1, _tamed(residuals), log_scale
+            coordinates = values[own], 2 * uniforms[own] - 1, _compressed(residuals), log_scale
             points[:, :, own] = np.column_stack(coordinates)
         return cls(points, categorical)
 
@@ -103,7 +103,7 @@ class PointSample(BothWaysFeaturizer):
         return rounded(np.concatenate([padded.ravel(), [len(kept)], cloud.context]))
 
 
-def _tamed(values: Floats) -> Floats:
+def _compressed(values: Floats) -> Floats:
     """Leave values within ±3 alone, and draw in the rest, so that no outlier sets the scale."""
     inside = np.clip(values, -_LINEAR_RANGE, _LINEAR_RANGE)
     return np.asarray(inside + np.arcsinh(values - inside))

@@ -1,4 +1,4 @@
-"""Turns tables into the examples that a classifier learns from: their pairs of columns."""
+"""What every featurizer of tables offers: examples that are pairs of columns."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Self

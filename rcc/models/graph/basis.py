@@ -1,4 +1,8 @@
-"""A few orthonormal functions of each column, whose Gram matrix stands in for the table."""
+"""A few orthonormal functions of each column, whose Gram matrix stands in for the table.
+
+Column order, units, signs and category names do not change them. Stored models depend on this
+arithmetic and its constants, so both are frozen.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,17 +81,19 @@ class Basis:
     """`functions` has shape (columns, SIZE, rows), and is zero where a cell is missing.
 
     A column's first function is its Gaussianised rank. Those that it has too few levels for are
-    zero. `gram` has one more column, unrelated to the rest, so that -1 pads a set of columns.
+    zero. `gram` has one more column, unrelated to the residuals, so that -1 pads a set of columns.
     """
 
     def __init__(self, variables: Variables) -> None:
         width, rows = variables.standard.shape
         self.width, self.present = width, variables.present
-        self.functions, self.tamed = np.zeros((width, SIZE, rows)), np.zeros((width, rows))
+        self.functions, self.winsorised = np.zeros((width, SIZE, rows)), np.zeros((width, rows))
         for j, present in enumerate(self.present):
             if present.any():
                 standard, uniform = variables.standard[j, present], variables.uniform[j, present]
-                self.tamed[j, present], functions = _expand(standard, uniform, variables.kinds[j])
+                self.winsorised[j, present], functions = _expand(
+                    standard, uniform, variables.kinds[j]
+                )
                 self.functions[j][:, present] = functions
         self.sizes = np.maximum(self.functions.any(axis=2).sum(axis=1), 1)
         # How many rows each two columns share.
@@ -97,7 +103,7 @@ class Basis:
 
     def value_weights(self) -> Floats:
         """Return each column's values as a combination of its functions, shape (columns, SIZE)."""
-        products = np.einsum("jkr,jr->jk", self.functions, self.tamed)
+        products = np.einsum("jkr,jr->jk", self.functions, self.winsorised)
         weights = products / self.shared.diagonal()[:, None]
         weights[~weights.any(axis=1), 0] = 1
         return np.asarray(weights)
@@ -121,10 +127,12 @@ def _expand(standard: Floats, uniform: Floats, kind: Kind) -> tuple[Floats, Floa
         return functions[0], functions
     gaussian = ndtri(uniform)
     # Far outliers would otherwise decide every fit.
-    reach = 2 + 1.5 * np.abs(gaussian)
-    tamed = np.clip(standard, -reach, reach)
-    tamed = (tamed - tamed.mean()) / (tamed.std() + 1e-12)
-    return tamed, _orthonormal(np.vstack([gaussian, tamed, legvander(2 * uniform - 1, SIZE).T[2:]]))
+    limit = 2 + 1.5 * np.abs(gaussian)
+    winsorised = np.clip(standard, -limit, limit)
+    winsorised = (winsorised - winsorised.mean()) / (winsorised.std() + 1e-12)
+    return winsorised, _orthonormal(
+        np.vstack([gaussian, winsorised, legvander(2 * uniform - 1, SIZE).T[2:]])
+    )
 
 
 def _orthonormal(candidates: Floats) -> Floats:
@@ -132,8 +140,8 @@ def _orthonormal(candidates: Floats) -> Floats:
     rows = candidates.shape[1]
     functions, found = np.zeros((SIZE, rows)), 0
     for candidate in candidates - candidates.mean(axis=1, keepdims=True):
-        rest = candidate - (functions @ candidate / rows) @ functions
-        if found < SIZE and rest @ rest > _NEW_VARIANCE * (candidate @ candidate) + 1e-9:
-            functions[found] = rest * np.sqrt(rows / (rest @ rest))
+        residuals = candidate - (functions @ candidate / rows) @ functions
+        if found < SIZE and residuals @ residuals > _NEW_VARIANCE * (candidate @ candidate) + 1e-9:
+            functions[found] = residuals * np.sqrt(rows / (residuals @ residuals))
             found += 1
     return functions

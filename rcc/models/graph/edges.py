@@ -1,4 +1,7 @@
-"""Features of a possible edge: conditional independence, colliders, searches and the pair model."""
+"""Features of a possible edge: conditional independence, colliders, searches and the pair model.
+
+Stored models depend on this arithmetic and its constants, so both are frozen.
+"""
 
 from collections.abc import Sequence
 from copy import copy
@@ -253,11 +256,11 @@ def _searches(basis: Basis, candidates: Flags, leaning: Floats) -> tuple[Flags, 
         "guided": on_ranks.climb(guidance),
     }
     matrices: Measures = {}
-    for name, (edges, worth) in found.items():
+    for name, (edges, gains) in found.items():
         reach, ones = reachable(edges), np.ones(basis.width)
         matrices |= {
             f"{name}_edge": edges.astype(float),
-            f"{name}_worth": worth,
+            f"{name}_worth": gains,
             f"{name}_detour": edges.astype(float) @ reach,
             f"{name}_other_parents": edges.sum(axis=0) - edges.astype(float),
             f"{name}_ancestors": np.outer(ones, reach.sum(axis=0) / basis.width),
@@ -287,9 +290,9 @@ def _columns(table: Variables, basis: Basis) -> Measures:
         "categorical": np.array([kind == Kind.CATEGORICAL for kind in table.kinds], float),
         "log_levels": np.log([min(len(np.unique(u)), 50) for u in table.uniform]),
         "missing": 1 - basis.present.mean(axis=1),
-        "skew": (basis.tamed * basis.tamed * basis.tamed).sum(axis=1) / counts,
-        "kurtosis": np.square(basis.tamed * basis.tamed).sum(axis=1) / counts,
-        "normality": (basis.tamed * ranks).sum(axis=1) / counts,
+        "skew": (basis.winsorised * basis.winsorised * basis.winsorised).sum(axis=1) / counts,
+        "kurtosis": np.square(basis.winsorised * basis.winsorised).sum(axis=1) / counts,
+        "normality": (basis.winsorised * ranks).sum(axis=1) / counts,
     }
 
 

@@ -1,4 +1,8 @@
-"""Evidence of direction from triples a - m - b whose ends are less closely tied than its edges."""
+"""Nonlinear tests of conditional independence, and the evidence of colliders that they give.
+
+Most run many at a time, from the Gram matrix. Stored models depend on this arithmetic and its
+constants, so both are frozen.
+"""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -58,12 +62,12 @@ def information_between(covariance: Floats) -> Floats:
     """Return the STATISTICS for covariances of x's functions and then y's."""
     xx, yy = covariance[:, :SIZE, :SIZE], covariance[:, SIZE:, SIZE:]
     xy = covariance[:, :SIZE, SIZE:]
-    y_left = yy - xy.transpose(0, 2, 1) @ np.linalg.solve(xx, xy)
-    x_left = xx[:, 0, 0] - (xy[:, :1] @ np.linalg.solve(yy, xy[:, 0, :, None]))[:, 0, 0]
+    y_given_x = yy - xy.transpose(0, 2, 1) @ np.linalg.solve(xx, xy)
+    x_given_y = xx[:, 0, 0] - (xy[:, :1] @ np.linalg.solve(yy, xy[:, 0, :, None]))[:, 0, 0]
     shares = [
-        np.linalg.det(y_left) / np.linalg.det(yy),
-        y_left[:, 0, 0] / yy[:, 0, 0],
-        x_left / xx[:, 0, 0],
+        np.linalg.det(y_given_x) / np.linalg.det(yy),
+        y_given_x[:, 0, 0] / yy[:, 0, 0],
+        x_given_y / xx[:, 0, 0],
         1 - xy[:, 0, 0] ** 2 / (xx[:, 0, 0] * yy[:, 0, 0]),
     ]
     return np.asarray(-np.log(np.clip(np.column_stack(shares), 1e-12, 1)) / 2)
@@ -127,7 +131,7 @@ class Separation:
 def without_others(basis: Basis, cause: int, effect: int, others: Ints, rows: int) -> Floats:
     """Return the effect less the others' terms of an additive model that has the cause in it."""
     design = basis.functions[[*others, cause], :, :rows].reshape((len(others) + 1) * SIZE, -1)
-    target = basis.tamed[effect, :rows]
+    target = basis.winsorised[effect, :rows]
     weights = _regress(design * basis.present[effect, :rows], target[None])[0]
     return np.asarray(target - weights[:-SIZE] @ design[:-SIZE])
 
@@ -144,9 +148,9 @@ def own_term(basis: Basis, cause: int, effect: int, others: Ints) -> tuple[Float
     design = np.vstack([np.ones(used.sum()), *functions])
     target = basis.functions[effect, 0, used]
     weights = _regress(design, target[None])[0]
-    term, rest = np.full((2, basis.present.shape[1]), np.nan)
-    term[used], rest[used] = weights[-SIZE:] @ design[-SIZE:], target - weights @ design
-    return term, rest
+    term, residuals = np.full((2, basis.present.shape[1]), np.nan)
+    term[used], residuals[used] = weights[-SIZE:] @ design[-SIZE:], target - weights @ design
+    return term, residuals
 
 
 def flexible_test(
@@ -174,8 +178,8 @@ def flexible_test(
         joint = np.tanh(weights[:-SIZE] @ design / 1.5)
         squared = joint * joint
         design = np.vstack([design, joint, squared, squared * joint, squared * squared])
-    left = ends - _regress(design, ends) @ design
-    covariance = left @ left.T / max(rows, 1) + _RIDGE * np.eye(2 * SIZE)
+    residuals = ends - _regress(design, ends) @ design
+    covariance = residuals @ residuals.T / max(rows, 1) + _RIDGE * np.eye(2 * SIZE)
     information = information_between(covariance[None])
     free = np.array([float(rows - len(design))])
     return np.vstack([information, z_scores(information, free, basis.sizes[[[cause, effect]]])])

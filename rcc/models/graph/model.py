@@ -1,4 +1,4 @@
-"""A learner whose examples are the pairs of columns of a table."""
+"""A model whose examples are pairs of columns, and its second stage for tables that look real."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
@@ -20,7 +20,7 @@ from rcc.models.classifiers.boosting import total
 from rcc.models.classifiers.two_worlds import FEWEST_FAMILIES, RealExamples
 from rcc.models.graph.base import Examples, embed
 from rcc.models.graph.edges import EdgeFeatures, Survey
-from rcc.models.graph.search import Constraints
+from rcc.models.graph.search import NO_EDGE, Constraints
 from rcc.models.learner import Learner
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
 from rcc.support.estimators import Estimator
@@ -79,7 +79,9 @@ class RealStage(Estimator):
         known, unseen = _FIRST_TRUST * two_worlds.capped(leans), np.zeros((2, len(labels)))
         for fold in range(_INNER_FOLDS):
             self._grow(pairs[of_pairs != fold], known[of_pairs != fold])
-            unseen[:, of_links == fold] = self._opinions(links.pair_features[:, of_links == fold])
+            unseen[:, of_links == fold] = self._expert_logits(
+                links.pair_features[:, of_links == fold]
+            )
         self._grow(pairs, known)
         self.realness_ = two_worlds.realness_trees(pairs.originals, simulated, self.random_state)
 
@@ -101,7 +103,7 @@ class RealStage(Estimator):
         logits = to_logits(links.answers)
         looks = total(self.realness_, two_worlds.unordered(*links.pair_features))
         log_real = log_expit(_STEEPNESS * np.average(looks, weights=expit(logits[:, 0])))
-        causal, shapes = self._opinions(links.pair_features)
+        causal, shapes = self._expert_logits(links.pair_features)
         if self.causal_ is not None:
             # The two worlds know different kinds of confounding, so their odds of it add up.
             parallel = log_real - self.line_[0] * causal - self.line_[1]
@@ -113,7 +115,7 @@ class RealStage(Estimator):
         self.causal_ = two_worlds.causal_trees(pairs.originals, self.random_state)
         self.shapes_ = two_worlds.shape_trees(pairs, known, self.random_state)
 
-    def _opinions(self, pair_features: Matrix) -> Floats:
+    def _expert_logits(self, pair_features: Matrix) -> Floats:
         """Return the log-odds of causal against parallel, and those of forward."""
         forward, mirrored = (total(self.shapes_, side) for side in pair_features)
         causal = total(self.causal_, two_worlds.unordered(*pair_features))
@@ -202,4 +204,4 @@ def _by_pair(pairs: Ints, answers: Floats, width: int) -> Floats:
     for place, values in (((x, y), answers), ((y, x), answers[:, MIRRORED_COLUMNS])):
         np.add.at(totals, place, values)
         np.add.at(counts, place, 1)
-    return np.where(counts > 0, totals / np.maximum(counts, 1), [0.0, 0.0, 0.0, 1.0])
+    return np.where(counts > 0, totals / np.maximum(counts, 1), np.eye(len(RELATIONS))[NO_EDGE])

@@ -118,14 +118,14 @@ class AdditiveScore:
     def climb(self, bonus: Floats | None = None) -> tuple[Flags, Floats]:
         """Add, drop and turn edges while that helps. An edge i → j also earns `bonus[i, j]`.
 
-        Return the graph, and what each edge is worth to its effect beside the other parents.
+        Return the graph, and what each edge adds to the score beside its effect's other parents.
         """
         width = self._basis.width
         bonus = np.zeros((width, width)) if bonus is None else bonus
         edges = np.zeros((width, width), bool)
-        worth = np.column_stack([self._toggles(j, ()) for j in range(width)])
+        edge_gains = np.column_stack([self._toggles(j, ()) for j in range(width)])
         for _ in range(20 * width):
-            gains = np.where(edges, -1, 1) * (worth + bonus)
+            gains = np.where(edges, -1, 1) * (edge_gains + bonus)
             reach = reachable(edges)
             has_room = self._allowed & (edges.sum(axis=0) < _MOST_PARENTS)
             detour = edges.astype(np.float32) @ reach > 0
@@ -138,16 +138,16 @@ class AdditiveScore:
             edges[cause, effect] ^= True
             edges[effect, cause] = turning
             for j in (cause, effect):
-                worth[:, j] = self._toggles(j, tuple(np.flatnonzero(edges[:, j])))
-        return edges, worth
+                edge_gains[:, j] = self._toggles(j, tuple(np.flatnonzero(edges[:, j])))
+        return edges, edge_gains
 
     def _toggle_gains(self, effect: int, parents: tuple[int, ...]) -> Floats:
-        worth = np.zeros(self._basis.width)
+        edge_gains = np.zeros(self._basis.width)
         for cause in np.flatnonzero(self._allowed[:, effect]):
             others = frozenset(parents) - {cause}
             gain = self._fit(effect, others | {cause}) - self._fit(effect, others)
-            worth[cause] = gain - self._prices[cause, effect]
-        return worth
+            edge_gains[cause] = gain - self._prices[cause, effect]
+        return edge_gains
 
     def _log_fit(self, effect: int, parents: frozenset[int]) -> float:
         gram, target = self._basis.gram, self._targets[effect]

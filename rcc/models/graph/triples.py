@@ -17,7 +17,9 @@ from rcc.support.arrays import Flags, Texts
 from rcc.support.ranges import Seed, Size
 
 Triple = tuple[int, int, int]
+# Triples grow with the cube of the columns, and a wide table must not swamp the corpus.
 _TRAINING_TRIPLES = 12
+# Bounds the memory, and changes no feature.
 _BATCH = 256
 
 

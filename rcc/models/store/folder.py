@@ -13,6 +13,7 @@ from rcc.models.store import format_1, self_check
 from rcc.models.store.state import decode, encode
 from rcc.support.files import hash_file, hash_value, read_json, staged_folder, write_json
 
+# Format 2 added the self-check. Both formats are read.
 FORMAT_VERSION = 2
 MANIFEST, ARRAYS = "manifest.json", "arrays.npz"
 BUNDLED = Path(__file__).parents[1] / "bundled"

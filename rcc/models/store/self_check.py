@@ -14,7 +14,9 @@ from rcc.support.arrays import Floats, Matrix
 _FEATURE_TOLERANCE: dict[str, Any] = {"atol": 3e-4, "rtol": 1e-4, "equal_nan": True}
 # A network's log-odds are rounded to five.
 _ANSWER_TOLERANCE: dict[str, Any] = {"atol": 5e-5, "rtol": 0, "equal_nan": True}
+# Rows of features that stand in where a featurizer has no probe.
 _MADE_UP_ROWS = 8
+# Features that an error lists, so that it stays a sentence.
 _MOST_NAMED = 5
 
 

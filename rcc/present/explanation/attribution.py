@@ -1,4 +1,8 @@
-"""What the model says of parts of the rows."""
+"""What moved a model's answer: groups of features, regions of the plot, and parts of the rows.
+
+Groups get Shapley values. A convolutional network also shows where it looks, by Grad-CAM (Selvaraju
+et al., 2017).
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -19,6 +23,7 @@ from rcc.present.explanation.contrast import Question
 from rcc.present.explanation.neighbours import best_reflection
 from rcc.support.arrays import Floats, Ints, Texts
 
+# Each, with its mirror image, starts one random order of the groups.
 BACKGROUND_PAIRS = 48
 _SIDE = re.compile(r"^(xy|yx|difference)_")
 _SHAPE = "|".join([*marginal.NAMES, "bins", "smooth_entropy", r"\w+_divergence"])
@@ -40,14 +45,20 @@ _GROUPS = {
     "how the spread varies": r"scale_|_scale$|_spread$",
     "the fitted curve": r"^(values|ranks|stabilised|profile)[_.]|fit_error",
 }
+# The cost grows with the groups, and a reader takes in only a few.
 _MOST_GROUPS = 10
 _OTHER = "other"
 # Which of the network's three logits speaks for a relation, and with which sign.
 _LOGITS = {Relation.INDEPENDENT: (0, -1), Relation.CONFOUNDED: (1, -1), Relation.FORWARD: (2, 1)}
+# Two or three halves lie beyond each end of a 95% range.
 _HALVES = 100
+# About eight for each of the 36 cells whose effects are regressed.
 _THINNINGS = 300
+# The share of its rows that a thinned cell keeps.
 _THINNED_SHARE = 0.4
+# Bounds the cost of answering every thinning.
 _MOST_THINNED_ROWS = 2000
+# Along each axis.
 _BANDS = 6
 
 

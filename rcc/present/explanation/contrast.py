@@ -1,4 +1,4 @@
-"""The words and colours for the relation that was found, and for what speaks against it."""
+"""The contrast that an explanation takes apart, with the words and colours of its two sides."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,6 +10,7 @@ from rcc.inference.pairs.verdict import Verdict
 from rcc.support.arrays import Floats
 from rcc.support.drawing import COLOURS
 
+# Keeps the log-odds finite.
 _SMALLEST = 1e-12
 _COLOUR_NAMES = {
     "forward": "blue",

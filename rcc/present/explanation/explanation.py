@@ -21,6 +21,7 @@ from rcc.support.files import check_writable, write_text
 from rcc.support.page import CHART_WIDTH, Block, Markup, Page, Paragraph, Picture, Section
 from rcc.support.text import for_drawing, for_html
 
+# Panels in a row of the picture.
 _COLUMNS = 3
 _CELL_WIDTH = 4.6  # in inches
 _CAUTION = (

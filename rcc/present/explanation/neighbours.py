@@ -16,8 +16,11 @@ from rcc.simulate.pairs import Mother, simulator_of
 from rcc.stats.scaling import unit_variance
 from rcc.support.arrays import Floats
 
+# Each is simulated and described anew for an explanation, which this keeps to seconds.
 SEARCHED_PAIRS = 1000
+# Five candidates for each neighbour shown.
 _FEWEST_OF_A_KIND = 30
+# Two rows of three.
 _SHOWN = 6
 _REFLECTIONS = np.array(list(product((1, -1), repeat=2)))
 # Frequencies at which two scatters' characteristic functions are compared.

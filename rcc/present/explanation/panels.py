@@ -1,4 +1,4 @@
-"""Chooses the panels that bear on a verdict, and makes those that show the answer and the data."""
+"""Chooses the panels that bear on a verdict, and writes their titles and captions."""
 
 from dataclasses import replace
 from functools import partial
@@ -39,7 +39,9 @@ _CLUES = {
     "residuals: shape and independence": "the distances from the average",
     "the fitted curve": "the curve of the average",
 }
+# Bars that fit a panel.
 _MOST_CLUES = 6
+# A gap in probability that a reader would see between two figures, and so needs explaining.
 _NOTICEABLE = 0.03
 _REFERENCES = {
     "training": "the model's first {:,} training pairs",

@@ -1,4 +1,4 @@
-"""Draws the model's answer, and how steady it is."""
+"""The drawings of an explanation: the pair, its fits both ways, and the model's answer."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +9,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import PercentFormatter
-from scipy.stats import rankdata
 
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair
@@ -27,6 +26,7 @@ from rcc.present.explanation.scales import (
     lines_in,
     name_upright,
 )
+from rcc.stats.ranks import uniform_ranks
 from rcc.stats.scaling import unit_interval, unit_variance
 from rcc.support.arrays import Floats
 from rcc.support.drawing import COLOURS
@@ -43,6 +43,7 @@ _RELATION_NAMES = {
     "independent": "no link",
     "neither": "neither causes\nthe other",
 }
+# Bars into which a numeric cause is cut.
 _SLICES = 8
 # More bars than this cannot be told apart, and each takes time to draw.
 _MOST_BARS = 60
@@ -82,7 +83,7 @@ def fit(pair: Pair) -> Fit:
         _, codes, sizes = np.unique(cause, return_inverse=True, return_counts=True)
         mean = (np.bincount(codes, effect) / sizes)[codes]
         return Fit(mean, (np.bincount(codes, np.abs(effect - mean)) / sizes)[codes])
-    uniform = (rankdata(cause) - 0.5) / pair.rows
+    uniform = uniform_ranks(cause)
     _, mean, log_scale, _ = conditional.fit_location_scale(
         unit_variance(cause), unit_variance(effect), uniform, np.empty(len(conditional.NAMES))
     )

@@ -15,6 +15,7 @@ from rcc.data.pairs import Pair
 from rcc.support.arrays import Flags, Floats
 from rcc.support.text import for_drawing, plain_text, width_of
 
+# These limits keep the names along an axis from overlapping.
 _FEW_LEVELS = 12
 _WRITTEN_TICKS = 3
 # In letters: an axis, a category's name, and a number beside an axis.

@@ -1,4 +1,4 @@
-"""Reads what an audit is given."""
+"""Runs every check on a corpus, and holds the findings."""
 
 import heapq
 from collections import Counter
@@ -19,9 +19,11 @@ from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.support.progress import progress
 from rcc.training.audit.copies import Copies
+from rcc.training.audit.placement import Placement
 from rcc.training.audit.settings import AuditSettings
-from rcc.training.audit.shortcuts import FEWEST_PAIRS, Placement, find_shortcuts
+from rcc.training.audit.shortcuts import FEWEST_PAIRS, find_shortcuts
 
+# These bound the matrices of distances, which grow with the square of the pairs.
 _PLACED_CORPUS_PAIRS = 2000
 _PLACED_OWN_PAIRS = 1000
 # With fewer, the interval of a score at chance reaches past 60%.

@@ -10,6 +10,7 @@ from rcc.data.relations import mirror_labels
 
 # Tables with fewer occupied cells than this can have equal counts by chance.
 _FEWEST_CELLS = 30
+# Enough to find the source of the copies, in a record that stays short.
 _EXAMPLES = 10
 _TWINS = {"duplicates": "a copy", "mirror_images": "a mirror image"}
 

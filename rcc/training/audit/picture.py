@@ -11,8 +11,9 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 from rcc.support.drawing import COLOURS
-from rcc.training.audit.shortcuts import FAR, Placement
+from rcc.training.audit.placement import FAR, Placement
 
+# Bounds t-SNE's time.
 _MAPPED_PAIRS = 1000
 _LEAK, _SOUND = "#b2182b", "#4d4d4d"
 

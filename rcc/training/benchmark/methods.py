@@ -1,4 +1,4 @@
-"""Has a method answer many pairs: in parallel if that pays, and keeping what is finished."""
+"""What can be benchmarked, a model or a function, and how it is run on many pairs."""
 
 import math
 import sys

@@ -35,9 +35,11 @@ from rcc.training.benchmark.sets import ShownSet, known_sets, open_set
 from rcc.training.tasks.pairs.real import MOST_SIMULATED
 from rcc.training.tasks.pairs.real_evaluation import held_out_control, held_out_verdicts
 
+# A method that answers at random passes this check once in 65,536 times.
 _MIRRORED_PAIRS = 16
 BUNDLED = "bundled"
 Contestant = Method | ScoreFile
+# One job of a model.
 _TIMED_PAIRS = 256
 # A sign-flip test on fewer families can never fall below 0.05.
 _FEWEST_FAMILIES = 6

@@ -1,4 +1,7 @@
-"""What `benchmark` returns, and the files that it writes."""
+"""The figures of each method on each set, and the files that `benchmark` writes of them.
+
+Each figure treats a family of pairs as one piece of evidence.
+"""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -183,7 +186,7 @@ class Benchmark(list[dict[str, Any]]):
             write_text(path / "scores.csv", _as_csv(self._pair_rows()))
         elif form in _PICTURES:
             from rcc.support.drawing import save_picture
-            from rcc.training.benchmark.tables import draw
+            from rcc.training.benchmark.picture import draw
 
             save_picture(lambda: draw(self), path)
         elif form == ".json":

@@ -19,7 +19,8 @@ from rcc.support.files import write_text
 from rcc.training.benchmark.methods import Answers
 from rcc.training.benchmark.sets import ShownSet
 
-_LOPSIDED = 0.6
+# A constant answer that reaches this accuracy would pass for a weak method.
+_IMBALANCED = 0.6
 
 
 @dataclass(eq=False)
@@ -53,7 +54,7 @@ class ScoreFile:
             warnings.append(f"{missing:,} pairs are not in the file, and count as abstentions.")
         if not blind:
             answers = np.where(shown.turned, -answers, answers)
-            warnings += _lopsidedness(shown)
+            warnings += _imbalance_warnings(shown)
         return Answers(answers, [""] * len(answers)), warnings
 
     @cached_property
@@ -112,10 +113,10 @@ def _number_in(id: str) -> str:
     return found[1] if found else id
 
 
-def _lopsidedness(shown: ShownSet) -> list[str]:
+def _imbalance_warnings(shown: ShownSet) -> list[str]:
     stored = shown.stored[shown.causal]
     share = float(np.average(stored.labels == Relation.FORWARD, weights=stored.weights))
-    if max(share, 1 - share) < _LOPSIDED:
+    if max(share, 1 - share) < _IMBALANCED:
         return []
     return [
         f"Its scores are of the pairs as stored, where a constant answer gets "

@@ -5,6 +5,7 @@ from sklearn import metrics
 
 from rcc.support.arrays import Flags, Floats, Ints
 
+# Tenths, as is usual for the expected calibration error.
 _RELIABILITY_BINS = 10
 
 

@@ -1,4 +1,7 @@
-"""The measures of real pairs. Within whatever is scored, families weigh the same."""
+"""A model's answers beside the truth, and the figures that sum them up.
+
+Among real pairs, families weigh the same within whatever is scored.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -20,6 +20,7 @@ CURVES = {
     "roc": ("false_positive_rate", "true_positive_rate"),
     "reliability": ("confidence", "accuracy"),
 }
+# Decision rates at which the curve is drawn.
 _RATES = np.linspace(0.02, 1, 50)
 
 

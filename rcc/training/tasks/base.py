@@ -17,24 +17,14 @@ from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.models.classifiers.calibration import Calibration
 from rcc.support.settings import Settings
 from rcc.training.evaluation.outcomes import Outcomes
-from rcc.training.evaluation.plots import draw_model
 from rcc.training.evaluation.results import Hits, Report
 from rcc.training.tasks.costs import Cost, size_of
 
 Record = dict[str, Any]
 # A served column of numbers. Checking stops at the first fault, as each report takes memory.
 Numbers = Annotated[list[StrictFloat | None], Field(fail_fast=True)]
+# In characters. Answers and captures repeat an id, so its size is bounded.
 _LONGEST_ID = 1000
-
-
-def validate(classifier: Any, validation: Embedded) -> Report:
-    raw = classifier.predict_symmetric(validation.forward, validation.mirrored)
-    # The final model is calibrated, so a trial must not lose for timid probabilities.
-    probabilities = Calibration().fit(raw, validation.labels, validation.weights).transform(raw)
-    groups = np.arange(len(validation)).astype(str)
-    outcomes = Outcomes(probabilities, validation.labels, validation.weights, groups)
-    figures = outcomes.summary() | {"log_loss": outcomes.log_loss()}
-    return Report(figures, draw=partial(draw_model, outcomes, {}))
 
 
 def own_id(item: Any) -> str | None:
@@ -170,8 +160,16 @@ class Task(ABC):
 
     def validate(self, classifier: Any, validation: Embedded) -> Report:
         """Score a trial of the search. The figures hold `log_loss`, which the search lowers."""
+        # Imported late: a server draws nothing.
+        from rcc.training.evaluation.plots import draw_model
 
-        return validate(classifier, validation)
+        raw = classifier.predict_symmetric(validation.forward, validation.mirrored)
+        # The final model is calibrated, so a trial must not lose for timid probabilities.
+        probabilities = Calibration().fit(raw, validation.labels, validation.weights).transform(raw)
+        groups = np.arange(len(validation)).astype(str)
+        outcomes = Outcomes(probabilities, validation.labels, validation.weights, groups)
+        figures = outcomes.summary() | {"log_loss": outcomes.log_loss()}
+        return Report(figures, draw=partial(draw_model, outcomes, {}))
 
     @abstractmethod
     def hits(self, model: Any, corpus: Any) -> Hits:

@@ -1,12 +1,13 @@
 """What an input will cost to answer, told from its shape alone.
 
-The constants here and in each task's `serving.py` are rounded from timings on one busy core.
+The constants here and in each task's `cost` are rounded from timings on one busy core.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+# The letters that NumPy sets aside for a number in an array of texts.
 _NUMBER_AS_TEXT = 32
 _MOST_CATEGORIES = 100
 

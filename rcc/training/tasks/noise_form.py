@@ -13,7 +13,7 @@ from rcc.data.shards.noise_forms import (
     write_shard,
 )
 from rcc.inference.pairs.judge import FEWEST_ROWS
-from rcc.models.noise_form import FormModel, embed, fit_featurizer, log_loss
+from rcc.models.noise_form import FormModel, embed, log_loss
 from rcc.simulate.noise_forms import FormSimulator
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Floats, Texts
@@ -89,7 +89,6 @@ class FormTask(Task):
     write_shard = staticmethod(write_shard)
     read = staticmethod(read_corpus)
 
-    fit_featurizer = staticmethod(fit_featurizer)
     embed = staticmethod(embed)
 
     validate = staticmethod(validate)
@@ -101,3 +100,6 @@ class FormTask(Task):
     reference_inputs = staticmethod(reference_inputs)
     scores = staticmethod(scores)
     reorder = staticmethod(reorder)
+
+    def fit_featurizer(self, featurizer: Any, corpus: FormCorpus) -> Any:
+        return featurizer.fit(corpus.pairs)

@@ -1,4 +1,8 @@
-"""The embedding's error against theorem 1 and lemma 1 of Lopez-Paz et al. (2015)."""
+"""The embedding's error against theorem 1 and lemma 1 of Lopez-Paz et al. (2015).
+
+The truth is a Gaussian mixture in the plane, whose embeddings are known in closed form. The kernel
+is that of `KernelMeanEmbedding`: the mean of Gaussians at 0.1, 1 and 10 times gamma.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +19,7 @@ from rcc.support.progress import progress
 from rcc.training.theory.findings import Findings
 from rcc.training.theory.settings import Bounds
 
+# Points whose distances are in memory at a time.
 _BLOCK = 64
 
 
@@ -119,8 +124,10 @@ TRUTH = Mixture(
 ).standardised()
 # About what the median heuristic gives on standardised pairs.
 GAMMA = 0.3
+# How far the fitted exponent may lie from the -1/2 of the theory.
 TOLERANCE = 0.1
 
+# The sizes that stay fixed while another varies.
 _SAMPLE_ROWS = 300
 _PROBES = 300
 _TRANSFORM_FEATURES = 3000

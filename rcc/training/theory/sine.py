@@ -1,4 +1,7 @@
-"""Random against learned embeddings: figures 4.4 and 4.7 of "Discriminant Learning Machines"."""
+"""Random against learned embeddings: figures 4.4 and 4.7 of "Discriminant Learning Machines".
+
+The pairs are the sines of its equation 4.3.
+"""
 
 from typing import Any
 
@@ -26,7 +29,9 @@ from rcc.training.theory.settings import Sine
 NOISE = (0.05, 0.5)
 # Under this omega a sine is nearly straight, or flat, across the cause.
 _SLOW = 0.5
+# scikit-learn's default for t-SNE.
 _PERPLEXITY = 30
+# Bounds the memory, and changes no result.
 _BATCH = 256
 _TITLES = {
     "random": "Random Fourier features",

@@ -1,4 +1,7 @@
-"""Scores the arrows that a model draws between the labelled pairs of real tables."""
+"""Scores the edges that a model draws, in simulated tables and between labelled real columns.
+
+The metric is the F1 of the directed edges.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

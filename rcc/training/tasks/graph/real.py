@@ -33,6 +33,7 @@ from rcc.training.tasks.pairs.real import MOST_SIMULATED, real_examples
 
 # Unlabelled columns fill a table up to this width, which bounds the cost of training.
 MOST_COLUMNS = 12
+# An unlabelled column with fewer would add only noise to the tests.
 _FEWEST_VALUES = 20
 
 

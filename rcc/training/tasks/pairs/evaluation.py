@@ -10,6 +10,7 @@ from rcc.data.corpus import Corpus, inseparable
 from rcc.data.relations import RELATIONS
 from rcc.data.shards.store import validate
 from rcc.diagnostics import collected
+from rcc.models.classifiers.base import direction_only
 from rcc.models.features.classic import igci, reci
 from rcc.models.learner import Learner, trained_on
 from rcc.models.store.folder import bundled
@@ -34,7 +35,7 @@ def baseline_outcomes(corpus: Corpus) -> dict[str, Outcomes]:
     for name, score in (("reci", reci), ("igci", igci)):
         lean = np.array([0 if p.defect() else score(p[0], p[1]) for p in corpus.pairs], dtype=float)
         lean /= 1 + np.abs(lean)
-        probabilities = np.column_stack([1 + lean, 1 - lean, 0 * lean, 0 * lean]) / 2
+        probabilities = direction_only(lean)
         baselines[name] = replace(baselines["marginals_only"], probabilities=probabilities)
     return baselines
 

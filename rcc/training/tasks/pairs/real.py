@@ -18,7 +18,9 @@ from rcc.models.features.examples import embed
 from rcc.models.learner import Learner, remember
 from rcc.simulate.measurement import vary
 
+# Augmented copies of each real pair, which together weigh as much as it does.
 VARIATIONS = 3
+# Simulated pairs from which real ones are told apart: of the order of the real corpus.
 MOST_SIMULATED = 3000
 
 

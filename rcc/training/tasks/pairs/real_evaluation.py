@@ -14,6 +14,7 @@ from rcc.data.relations import RELATIONS
 from rcc.data.shards.pairs import read_corpus
 from rcc.inference.pairs.judge import judge
 from rcc.inference.pairs.verdict import Verdict
+from rcc.models.classifiers.base import direction_only
 from rcc.models.classifiers.boosting import total
 from rcc.models.classifiers.two_worlds import shape_trees
 from rcc.models.features.hybrid import MarginalFeatures
@@ -67,7 +68,7 @@ def fit_control(training: Corpus, seed: int = 0) -> Callable[[Corpus], Floats]:
     def answer(corpus: Corpus) -> Floats:
         forward, mirrored = featurizer.transform_both(corpus.pairs)
         lean = np.tanh((total(trees, forward) - total(trees, mirrored)) / 4)
-        return np.column_stack([1 + lean, 1 - lean, 0 * lean, 0 * lean]) / 2
+        return direction_only(lean)
 
     return answer
 
