@@ -26,10 +26,11 @@ import numpy as np
 from benchmarks.answers import thousand_row_pairs
 from benchmarks.load_clients import Reply, as_body, load, serving
 from rcc.models.store.folder import BUNDLED
+from rcc.ops.paths import DATABASE
 from rcc.ops.registry.history import move_champion
 from rcc.ops.registry.promotion import rollback
 from rcc.ops.registry.versions import Registry
-from rcc.ops.workspace import DATABASE, find_root
+from rcc.ops.workspace import find_root
 
 SERVE = [sys.executable, "-m", "rcc", "serve"]
 PAIR_SERVER = [*SERVE, "--model", str(BUNDLED / "hybrid")]

@@ -1,4 +1,4 @@
-# The server, MLflow, PostgreSQL and S3 storage on one machine. See docs/deploying.md.
+# The server, MLflow, PostgreSQL and S3 storage on one machine. See docs/teams.md.
 name: rcc
 
 x-service: &service

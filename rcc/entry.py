@@ -3,15 +3,17 @@
 import sys
 import warnings
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from rcc.errors import InputError
 from rcc.ops.pipeline.receipts import Outcome, Receipt
-from rcc.plugins import named_plugins
+from rcc.plugins import named_plugins, use_plugins
 from rcc.support.environment import own_this_process
 
 __all__ = ["run_stage", "served_model"]
 
+# Those that `dvc.yaml` marks `always_changed`.
 _ALWAYS_RUN = ("fingerprint", "register")
 
 
@@ -57,9 +59,29 @@ def served_model() -> Any:
     >>> from rcc.entry import served_model
     >>> set_model(served_model())  # doctest: +SKIP
     """
-    from rcc.ops.registry.python_model import python_model
+    from mlflow.models import ModelConfig
+    from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
-    return python_model()
+    from rcc import catalog
+    from rcc.models.store.folder import restore
+
+    config = ModelConfig()
+    use_plugins(config.get("plugins"), Path.cwd())
+    task = catalog.task(config.get("task"))
+
+    class ServedModel(PythonModel):
+        def load_context(self, context: PythonModelContext) -> None:
+            self.model = restore(Path(context.artifacts["model"]))
+
+        def predict(  # type: ignore[override]
+            self,
+            context: PythonModelContext,
+            model_input: list[task.input_type],  # type: ignore[name-defined]
+            params: None = None,
+        ) -> list[dict[str, Any]]:
+            return list(task.answer(self.model, [dict(item) for item in model_input]))
+
+    return ServedModel()
 
 
 def _run_unless_settled(name: str) -> None:

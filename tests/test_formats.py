@@ -16,8 +16,8 @@ from rcc.data.shards.embeddings import read_embedding
 from rcc.data.shards.pairs import read_corpus
 from rcc.models.learner import simulated_half
 from rcc.ops.pipeline.params import check_learners, load_params
+from rcc.ops.registry.gates import read_limits
 from rcc.ops.registry.history import history
-from rcc.ops.registry.policy import read_limits
 from rcc.ops.registry.versions import Registry
 from rcc.support.files import read_json
 from tests.released import unpack_workspace

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 from rcc.cli.output import tolerate_narrow_encodings
@@ -14,30 +14,31 @@ from rcc.cli.overwriting import refuse_overwriting
 from rcc.errors import InputError, InputWarning
 from rcc.support.environment import own_this_process
 
-COMMANDS = (
-    "report",
-    "effect",
-    "predict",
-    "explain",
-    "graph",
-    "arrow",
-    "benchmark",
-    "evaluate",
-    "audit",
-    "train",
-    "init",
-    "preset",
-    "upgrade",
-    "fetch",
-    "models",
-    "leaderboard",
-    "promote",
-    "rollback",
-    "verify",
-    "serve",
-    "drift",
-    "ui",
-)
+# Each is a module or a class with `add_arguments` and `run`. Its docstring is the command's help.
+COMMANDS = {
+    "report": "rcc.cli.report",
+    "effect": "rcc.cli.effect",
+    "predict": "rcc.cli.predict",
+    "explain": "rcc.cli.explain",
+    "graph": "rcc.cli.graph",
+    "arrow": "rcc.cli.arrow",
+    "benchmark": "rcc.cli.benchmark",
+    "evaluate": "rcc.cli.evaluate",
+    "audit": "rcc.cli.audit",
+    "train": "rcc.cli.train",
+    "init": "rcc.cli.workspace:Init",
+    "preset": "rcc.cli.workspace:Preset",
+    "upgrade": "rcc.cli.workspace:Upgrade",
+    "fetch": "rcc.cli.fetch",
+    "models": "rcc.cli.registry:Models",
+    "leaderboard": "rcc.cli.workspace:Leaderboard",
+    "promote": "rcc.cli.registry:Promote",
+    "rollback": "rcc.cli.registry:Rollback",
+    "verify": "rcc.cli.registry:Verify",
+    "serve": "rcc.cli.serve",
+    "drift": "rcc.cli.drift",
+    "ui": "rcc.cli.registry:Ui",
+}
 
 
 class _Version(argparse.Action):
@@ -57,15 +58,15 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = import_module(f"rcc.cli.{name}")
+    for name, address in COMMANDS.items():
+        command = resolve_name(address)
         # argparse takes a help text, though not a description, for a format.
-        summary = str(module.__doc__).replace("%", "%%")
-        command = commands.add_parser(
-            name, help=summary, description=module.__doc__, allow_abbrev=False
+        summary = command.__doc__.replace("%", "%%")
+        subparser = commands.add_parser(
+            name, help=summary, description=command.__doc__, allow_abbrev=False
         )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
     return parser
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rcc.errors import InputError
 
+# The options, of any command, that name a path.
 OUTPUTS = ("out", "plot", "export")
 INPUTS = (
     "path",

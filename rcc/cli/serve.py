@@ -8,6 +8,7 @@ from typing import Any
 from rcc.cli import flags
 from rcc.errors import InputError
 
+# The ratio of the default limits, 250 MB to 16 MiB, which a larger --max-bytes keeps.
 _MEMORY_A_BODY_BYTE = 15
 
 
@@ -67,8 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     _check(options)
     from rcc.ops.serving.limits import Limits
-    from rcc.ops.serving.server import serve
-    from rcc.ops.serving.service import Options
+    from rcc.ops.serving.service import Options, serve
 
     memory = max(Limits.memory, _MEMORY_A_BODY_BYTE * options.max_bytes // 10**7 * 10**7)
     if options.max_memory:

@@ -1,4 +1,4 @@
-"""When a model was trained. It is kept apart from the model, whose bytes must be reproducible."""
+"""Finds the workspace in which a command runs, with its plugins and its MLflow store."""
 
 import os
 import re
@@ -8,17 +8,9 @@ from urllib.parse import quote
 
 from rcc.data.collections.public import data_folder
 from rcc.errors import InputError
+from rcc.ops.paths import DATABASE, PARAMS, POLICY
 from rcc.plugins import use_plugins_of
-from rcc.support.files import read_json, write_json
 from rcc.support.settings import read_yaml
-
-# MLflow's default name, so that its own commands find the store with no flags.
-DATABASE = "mlflow.db"
-OWN = Path("data/own")
-REAL = Path("data/real")
-STORE = Path("registry/store")
-POLICY = Path("registry/policy.yaml")
-_FOLDER = Path("build/training")
 
 
 def find_root() -> Path:
@@ -63,7 +55,7 @@ def _is_workspace(folder: Path) -> bool:
 
 
 def load_workspace_plugins(root: Path) -> None:
-    if (path := root / "params.yaml").is_file():
+    if (path := root / PARAMS).is_file():
         use_plugins_of(read_yaml(path), root)
 
 
@@ -84,13 +76,3 @@ def root_if_any() -> Path | None:
 
 def sqlite_uri(path: Path) -> str:
     return "sqlite:///" + re.sub(r"[%?#]", lambda mark: quote(mark[0]), str(path))
-
-
-def save_training_time(checksum: str, started: float, ended: float) -> None:
-    write_json(_FOLDER / f"{checksum}.json", [started, ended])
-
-
-def training_time(checksum: str) -> tuple[float, float] | None:
-    """Return the start and end in seconds since 1970, or None if it was trained elsewhere."""
-    path = _FOLDER / f"{checksum}.json"
-    return tuple(read_json(path)) if path.is_file() else None

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from packaging.requirements import Requirement
 
-from rcc.ops.serving.server import bound_socket
+from rcc.ops.serving.service import bound_socket
 from rcc.ops.tracking.store import Tracker
 from tests.conftest import ROOT
 

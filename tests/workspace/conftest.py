@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rcc.ops.pipeline.presets import editing
+from rcc.ops.pipeline.scaffold import editing
 from rcc.support.environment import own_environment
 from tests.conftest import ROOT
 from tests.workspace import warm_start

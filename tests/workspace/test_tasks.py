@@ -5,7 +5,7 @@ import shutil
 
 import rcc
 from rcc import catalog
-from rcc.ops.pipeline.presets import editing
+from rcc.ops.pipeline.scaffold import editing
 from tests.conftest import ROOT
 from tests.workspace.conftest import ALWAYS, Workspace
 

@@ -1,4 +1,4 @@
-"""Measures the drift of a model's traffic."""
+"""Reads a model's traffic, and measures its drift."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -19,12 +19,13 @@ from rcc.models.features.sketch import sketches
 from rcc.models.learner import Learner
 from rcc.ops.drift.changes import share, traits
 from rcc.ops.drift.labelled import Labelled
-from rcc.ops.drift.reference import FEWEST_PAIRS, MOST_PAIRS, Reference, distinct
+from rcc.ops.drift.reference import ALPHA, FEWEST_PAIRS, MOST_PAIRS, Reference, distinct
 from rcc.ops.drift.result import Drift
 from rcc.support.arrays import Flags
 
-ALPHA = 0.01
+# A share of abstentions then has a standard error of at most 0.025.
 _JUDGED_PAIRS = 400
+# The kernel matrix grows with the square: with the reference's pairs, this is 144 MB.
 _MOST_LAST = 5000
 
 
@@ -76,7 +77,7 @@ def measure_drift(
             f"There are {len(traffic)} distinct usable pairs, and drift needs {FEWEST_PAIRS}."
         )
     known = Reference.of_model(model) if reference is None else Reference.of_pairs(reference)
-    name, comparison = known.nearest(traffic)
+    name, comparison = known.nearest(traffic, alpha)
     found = traits(known.parts[name], traffic, comparison.trait_p_values)
     if known.fresh is not None:
         before, now = (_abstains(model, side) for side in (known.fresh, pairs))

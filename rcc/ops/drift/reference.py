@@ -1,8 +1,5 @@
-"""Tests a server's latest pairs for drift."""
+"""What a model keeps of its training pairs, and the two-sample test of traffic against that."""
 
-import threading
-from collections import deque
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -11,20 +8,25 @@ import numpy as np
 from scipy.stats import ks_2samp
 from sklearn.metrics import euclidean_distances
 
-from rcc.data.pairs import Pair, Pairs
+from rcc.data.pairs import Pairs
 from rcc.errors import InputError
-from rcc.models.features.sketch import TRAITS, Excerpt, excerpt, sketches, sketches_of
+from rcc.models.features.sketch import TRAITS, sketches
 from rcc.models.learner import Learner
 from rcc.simulate.pairs import simulator_of
 from rcc.support.arrays import Floats, Matrix
 
+# The share of false alarms, unless a user asks for another.
+ALPHA = 0.01
+# The least p-value is then 0.001, or 0.002 after Bonferroni's rule.
 _PERMUTATIONS = 999
 # The traits' part of a distance, beside the embedding's 1.
 _TRAIT_WEIGHT = 0.7
+# The traits' Kolmogorov-Smirnov tests take their p-values from an approximation for large samples.
 FEWEST_PAIRS = 20
+# As many as a model keeps sketches of.
 MOST_PAIRS = 1000
+# A mixture in which one part has this share is that part again, and needs no test of its own.
 _NEARLY_ALL = 0.97
-WATCHED_PAIRS = 200
 
 
 class Comparison(NamedTuple):
@@ -39,7 +41,7 @@ class Comparison(NamedTuple):
 
 
 def compare(reference: Matrix, traffic: Matrix) -> Comparison:
-    distance, kernel_p_value = _kernel_test(placed(reference, traffic), len(traffic))
+    distance, kernel_p_value = _kernel_test(pooled_scaled(reference, traffic), len(traffic))
     traits = {
         name: min(
             len(TRAITS) * float(ks_2samp(reference[:, j], traffic[:, j], method="asymp").pvalue),
@@ -50,7 +52,7 @@ def compare(reference: Matrix, traffic: Matrix) -> Comparison:
     return Comparison(min(2 * kernel_p_value, 2 * min(traits.values()), 1.0), distance, traits)
 
 
-def placed(reference: Matrix, traffic: Matrix) -> Floats:
+def pooled_scaled(reference: Matrix, traffic: Matrix) -> Floats:
     """Scale both sets together, the reference first, so that a permutation test stays exact."""
     both = np.concatenate([reference, traffic]).astype(np.float64)
     both -= both.mean(axis=0)
@@ -64,7 +66,7 @@ def _kernel_test(points: Floats, count: int) -> tuple[float, float]:
     """Compare the last `count` points with the rest (Gretton and others, 2012)."""
     squared = euclidean_distances(points.astype(np.float32), squared=True)
     kernel = np.exp(-squared / (np.median(squared[::4, ::4]) + np.float32(1e-9)))
-    weights = _splits(len(points) - count, count)
+    weights = _permutation_weights(len(points) - count, count)
     discrepancies = ((weights @ kernel) * weights).sum(axis=1)
     # The statistic is inflated by sampling alone, by as much as the permutations show.
     distance = np.sqrt(max(discrepancies[0] - discrepancies[1:].mean(), 0))
@@ -72,7 +74,7 @@ def _kernel_test(points: Floats, count: int) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=4)
-def _splits(first: int, second: int) -> Matrix:
+def _permutation_weights(first: int, second: int) -> Matrix:
     """Return the weights that give the difference of two means: as observed, then shuffled."""
     observed = np.r_[np.full(first, -1 / first), np.full(second, 1 / second)].astype(np.float32)
     shuffled = np.random.default_rng(0).permuted(np.tile(observed, (_PERMUTATIONS, 1)), axis=1)
@@ -116,10 +118,10 @@ class Reference:
             )
         return cls({"reference pairs": found}, chosen)
 
-    def nearest(self, traffic: Matrix) -> tuple[str, Comparison]:
+    def nearest(self, traffic: Matrix, alpha: float = ALPHA) -> tuple[str, Comparison]:
         """Traffic has not drifted while it is like any one part, or like the whole."""
         found = {name: compare(part, traffic) for name, part in self.parts.items()}
-        name = max(found, key=lambda name: (found[name].p_value > 0.01, -found[name].distance))
+        name = max(found, key=lambda name: (found[name].p_value >= alpha, -found[name].distance))
         return name, found[name]._replace(p_value=max(each.p_value for each in found.values()))
 
 
@@ -132,28 +134,3 @@ def _mixed(parts: dict[str, Matrix], sizes: dict[str, int]) -> Matrix:
     total = sum(sizes.values())
     count = min(MOST_PAIRS, *(len(parts[name]) * total / sizes[name] for name in parts))
     return np.concatenate([parts[name][: round(count * sizes[name] / total)] for name in parts])
-
-
-class Watch:
-    """Adding a pair only copies some of its rows. The work is done when someone asks."""
-
-    def __init__(self) -> None:
-        self._latest: deque[Excerpt] = deque(maxlen=WATCHED_PAIRS)
-        self._reference: tuple[Learner, Reference] | None = None
-        self._testing = threading.Lock()
-
-    def add(self, pairs: Iterable[Pair]) -> None:
-        self._latest.extend([excerpt(pair) for pair in list(pairs)[-WATCHED_PAIRS:]])
-
-    def p_value(self, model: Learner) -> float | None:
-        """Return None with too few pairs, or for a model that keeps no record of its own."""
-        with self._testing:
-            traffic = distinct(sketches_of(self._latest.copy()))
-            if len(traffic) < FEWEST_PAIRS:
-                return None
-            if self._reference is None or self._reference[0] is not model:
-                try:
-                    self._reference = model, Reference.of_model(model)
-                except InputError:
-                    return None
-            return self._reference[1].nearest(traffic)[1].p_value

@@ -1,4 +1,4 @@
-"""Draws the drift of a model's traffic."""
+"""The answer of `drift`, as a record, as sentences and as a picture."""
 
 import textwrap
 from dataclasses import asdict, dataclass, field
@@ -13,7 +13,7 @@ from sklearn.decomposition import PCA
 
 from rcc.ops.drift.changes import Trait, largest_changes
 from rcc.ops.drift.labelled import Labelled
-from rcc.ops.drift.reference import placed
+from rcc.ops.drift.reference import pooled_scaled
 from rcc.support.arrays import Matrix
 from rcc.training.evaluation.metrics import reliability
 from rcc.training.evaluation.outcomes import Outcomes
@@ -101,7 +101,7 @@ class Drift:
         """
         from rcc.support.drawing import save_picture
 
-        save_picture(lambda: draw(self), Path(path).expanduser())
+        save_picture(lambda: _draw(self), Path(path).expanduser())
 
     def __str__(self) -> str:
         p_value = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
@@ -126,7 +126,7 @@ class Drift:
         return self.labelled is not None and self.labelled.figures["overconfident"]
 
 
-def draw(drift: "Drift") -> Figure:
+def _draw(drift: Drift) -> Figure:
     labelled = drift.labelled
     if labelled is not None and labelled.figures["calibration_error"] is None:
         labelled = None
@@ -142,7 +142,7 @@ def draw(drift: "Drift") -> Figure:
     return figure
 
 
-def _draw_traits(axes: Axes, drift: "Drift") -> None:
+def _draw_traits(axes: Axes, drift: Drift) -> None:
     rows, *shares = drift.traits
     places = np.arange(len(shares))
     for side, shift, colour in (("reference", -0.2, _REFERENCE), ("traffic", 0.2, _TRAFFIC)):
@@ -157,8 +157,8 @@ def _draw_traits(axes: Axes, drift: "Drift") -> None:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _draw_map(axes: Axes, drift: "Drift") -> None:
-    points = placed(*drift.sketches)
+def _draw_map(axes: Axes, drift: Drift) -> None:
+    points = pooled_scaled(*drift.sketches)
     shift = points[-drift.pairs :].mean(axis=0)
     shift /= np.linalg.norm(shift) + 1e-12
     along = points @ shift

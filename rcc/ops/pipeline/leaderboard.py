@@ -10,11 +10,13 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from rcc.data.pairs import Pairs
 from rcc.errors import InputError
 from rcc.models.store.folder import restore
+from rcc.ops.paths import MODELS, RESULTS
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother
 from rcc.support.compiled import thread_limit
 from rcc.support.files import read_json
 
+# The fastest learner then runs for long enough that the process's clock can time it.
 _TIMED_PAIRS = 100
 _KEPT = ("accuracy", "accuracy_interval", "bidirectional_auc", "trained_on_pairs")
 
@@ -29,9 +31,9 @@ def leaderboard(root: Path, learners: list[str]) -> list[dict[str, Any]]:
     timed = Pairs(pair for pair in drawn.pairs if pair.rows == 1000)[:_TIMED_PAIRS]
     entries = []
     for learner in learners:
-        if not (results := root / "results" / learner / "metrics.json").is_file():
+        if not (results := root / RESULTS / learner / "metrics.json").is_file():
             raise InputError(f"{learner} has no results yet. Run `dvc repro`.")
-        folder = root / "models" / learner
+        folder = root / MODELS / learner
         entries.append(
             {
                 "learner": learner,

@@ -1,4 +1,4 @@
-"""All that the stages need to know about one learner."""
+"""Reads and checks `params.yaml`, of any format, and gives each learner its part of it."""
 
 from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from pydantic import (
 
 from rcc import catalog
 from rcc.errors import InputError
-from rcc.ops.pipeline.paths import MANIFEST, PARAMS
+from rcc.ops.paths import MANIFEST, PARAMS
 from rcc.ops.pipeline.space import Grid, Space, candidates
 from rcc.plugins import use_plugins_of
 from rcc.simulate.pairs import Mother
@@ -225,6 +225,8 @@ def _check_settings(section: str, component: str, settings: Mapping[str, Any]) -
 
 @dataclass(frozen=True)
 class Plan:
+    """All that the stages need to know about one learner."""
+
     learner: str
     task_name: str
     embed: Grid

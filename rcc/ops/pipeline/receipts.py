@@ -11,11 +11,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from rcc.data.collections.public import data_folder
-from rcc.ops.pipeline.paths import PARAMS
+from rcc.ops.paths import PARAMS
 from rcc.support.files import hash_file, hash_value, read_json, staged_folder, write_json
 
 _RECEIPTS = Path("build/receipts")
 _LIBRARY = Path(__file__).parents[2]
+# The settings of the environment that change what a stage does.
 _VARIABLES = ("RCC_PLUGINS", "RCC_WORKSPACE")
 
 

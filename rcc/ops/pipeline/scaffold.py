@@ -1,17 +1,23 @@
-"""Brings a workspace's own files up to date. Whatever is replaced is kept in a backup."""
+"""Writes a workspace's own files from the template: anew, for a preset, or as an upgrade."""
 
+import io
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, CommentedSeq
 
 from rcc.errors import InputError
+from rcc.ops.paths import PARAMS, POLICY
 from rcc.ops.pipeline.params import check_learners, load_params, migrate
-from rcc.ops.pipeline.paths import PARAMS
-from rcc.ops.pipeline.presets import apply_preset, editing, preset_path
-from rcc.ops.workspace import POLICY
 from rcc.support.environment import own_environment
+from rcc.support.files import write_text
+from rcc.support.settings import read_yaml
 
 _PACKAGE = Path(__file__).parents[2]
 # A wheel carries the workspace's files; an editable install reads them from the checkout.
@@ -27,6 +33,7 @@ __pycache__/
 /dvc_plots/
 /results/*/pictures/
 """
+# What an upgrade replaces. The rest is the user's.
 _REPLACED = ("dvc.yaml", "pipelines", "registry/model.py")
 # The files that only a workspace of format 1 has.
 _OBSOLETE = (
@@ -99,3 +106,61 @@ def _back_up(root: Path, names: tuple[str | Path, ...]) -> Path:
         elif (root / name).exists():
             shutil.copyfile(root / name, target)
     return backup
+
+
+def apply_preset(root: Path, preset: str) -> None:
+    """Write a preset into `params.yaml`, undoing any earlier preset and keeping comments."""
+    default, chosen = (YAML().load(preset_path(root, name)) for name in ("default", preset))
+    with editing(root / PARAMS) as params:
+        for path in _presets(root).values():
+            _withdraw(params, read_yaml(path), default)
+        _merge(params, default)
+        _merge(params, chosen)
+
+
+def preset_path(root: Path, preset: str) -> Path:
+    if preset not in (presets := _presets(root)):
+        raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(presets)}.")
+    return presets[preset]
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[MutableMapping[str, Any]]:
+    """Yield a YAML file's contents, and write them back with their comments."""
+    read_yaml(path)  # It words a syntax error for users.
+    yaml = YAML()
+    yaml.width = 1000
+    yaml.representer.add_representer(
+        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    values = yaml.load(path)
+    yield values
+    text = io.StringIO()
+    yaml.dump(values, text)
+    write_text(path, text.getvalue())
+
+
+def _presets(root: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((root / "pipelines" / "presets").glob("*.yaml"))}
+
+
+def _withdraw(params: MutableMapping[str, Any], preset: Mapping[str, Any], default: Any) -> None:
+    """Remove what a preset wrote where the default has nothing to put in its place."""
+    for key, value in preset.items():
+        if key not in default and params.get(key, ...) == value:
+            del params[key]
+        elif isinstance(value, dict) and isinstance(params.get(key), dict):
+            inner = default.get(key)
+            _withdraw(params[key], value, inner if isinstance(inner, dict) else {})
+
+
+def _merge(params: MutableMapping[str, Any], preset: Mapping[str, Any]) -> None:
+    for key, value in preset.items():
+        if isinstance(value, dict) and isinstance(params.get(key), dict):
+            _merge(params[key], value)
+        elif params.get(key) != value:
+            if isinstance(value, list):
+                # A comment after a one-line list has no place to go in a list of many lines.
+                value = CommentedSeq(value)
+                value.fa.set_flow_style()
+            params[key] = value

@@ -20,6 +20,7 @@ from rcc.support.progress import progress
 
 Attempt = Callable[[int, optuna.Trial], float | None]
 
+# Optuna's default of 10 would leave all of a default search, of 6 trials, to chance.
 _RANDOM_TRIALS = 4
 _SHARED_STORAGE = "RCC_OPTUNA_STORAGE"
 # A trial in a shared study counts up at this pace, and is dead if its count stands still too long.

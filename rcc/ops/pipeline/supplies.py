@@ -1,4 +1,4 @@
-"""Labelled items that are not simulated, split and stored for `simulate` to add to a corpus."""
+"""Stores labelled items that are not simulated, in splits that can be added to a corpus."""
 
 import hashlib
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rcc import catalog
-from rcc.ops.pipeline.paths import MANIFEST
+from rcc.ops.paths import MANIFEST
 from rcc.support.files import read_json, staged_folder, write_json
 
 

@@ -13,6 +13,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from rcc import catalog
 from rcc.data.embedded import Embedded
+from rcc.ops.paths import STORE
 from rcc.ops.pipeline.space import Grid, Space, starting_point, suggest
 from rcc.ops.pipeline.study import (
     best_trial,
@@ -23,7 +24,6 @@ from rcc.ops.pipeline.study import (
 )
 from rcc.ops.tracking.artifacts import simulated, used_for
 from rcc.ops.tracking.store import DESCRIPTION, Tracker, numbers
-from rcc.ops.workspace import STORE
 from rcc.support.files import hash_value
 from rcc.support.jobs import run_jobs
 from rcc.training.evaluation.results import Report

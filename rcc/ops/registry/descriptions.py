@@ -12,6 +12,7 @@ from rcc.ops.registry.versions import Registry
 from rcc.ops.tracking.artifacts import split_sizes
 
 _PROMOTION = "**Promotion.** "
+# The size of MLflow's column for it.
 _LONGEST_DESCRIPTION = 5000
 # Escaping can make five characters of one.
 _LONGEST_REASON = 300

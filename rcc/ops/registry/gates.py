@@ -1,23 +1,30 @@
-"""What a challenger must pass, as set in `registry/policy.yaml`."""
+"""The gates that a challenger must pass, and their limits in `registry/policy.yaml`."""
 
 import json
 import subprocess
 import sys
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from mlflow.entities.model_registry import ModelVersion
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 from scipy.stats import binom
 
 from rcc import catalog
+from rcc.data.shards.store import shard_name
 from rcc.errors import InputError
-from rcc.ops.registry.policy import Limits, read_limits
+from rcc.ops.paths import OWN, POLICY, REAL, STORE
 from rcc.ops.registry.verification import Gate, check_files
-from rcc.ops.registry.versions import Registry
-from rcc.ops.workspace import REAL
+from rcc.ops.registry.versions import Registry, uri_of
+from rcc.ops.tracking.store import Tracker
+from rcc.ops.workspace import load_workspace_plugins
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.environment import own_environment
+from rcc.support.files import hash_value, staged_folder
+from rcc.support.settings import Settings, read_yaml
 from rcc.training.evaluation.results import Hits
 
+# It ends a probe that hangs, and leaves one time to compile every kernel.
 _PROBE_SECONDS = 600
 _PROBED = {
     "reference_error": "error on its reference inputs",
@@ -25,6 +32,64 @@ _PROBED = {
     "row_order_error": "change when rows are reordered",
     "milliseconds": "milliseconds an answer",
 }
+
+
+class GateSet(Settings):
+    seed: NonNegativeInt
+    items: PositiveInt
+    simulate: dict[str, Any] = Field(default_factory=dict)
+    own_pairs: str | None = None
+
+    def frozen(self, tracker: Tracker, task_name: str) -> Any:
+        """Draw the set once and keep it, so that a later simulator cannot move the bar."""
+        task = catalog.task(task_name)
+        key = hash_value(self.model_dump(exclude={"own_pairs"}))[:16]
+        folder = tracker.root / STORE / "gate" / f"{task_name}-{key}"
+        with tracker.lock("gate"):
+            if not folder.exists():
+                simulator = task.simulator.parse(self.simulate, f"{POLICY}: gate_set.simulate")
+                with staged_folder(folder) as staging:
+                    drawn = task.sample(simulator, range(self.items), self.seed, "gate")
+                    task.write_shard(drawn, staging / shard_name(0))
+        return task.read(folder)
+
+    def own(self, root: Path, task_name: str) -> Any:
+        """Return the user's own items, if any. None of them may be among those trained on."""
+        if self.own_pairs is None:
+            return None
+        return catalog.task(task_name).read_gate_set(root / self.own_pairs, root / OWN)
+
+
+class Limits(Settings):
+    """The defaults serve a task that has no section in the file."""
+
+    max_reference_error: float = 0.01
+    max_swap_error: float = 0
+    max_row_order_error: float = 0.01
+    max_milliseconds: float = 250
+    min_score: float = 0.55
+    max_calibration_error: float = 0.15
+    min_family_accuracy: float = 0
+    min_real_accuracy: float = 0.5
+    max_drop: float = 0.04
+    gate_set: GateSet = GateSet(seed=0, items=2000)
+
+
+class Policy(Settings):
+    """Each further key is a task's name."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Limits]
+
+    format_version: Literal[1]
+
+
+def read_limits(root: Path, task: str) -> Limits:
+    sections = Policy.parse(read_yaml(root / POLICY), str(POLICY)).__pydantic_extra__
+    load_workspace_plugins(root)
+    if unknown := sorted(sections.keys() - catalog.TASKS.keys()):
+        raise InputError(f"{POLICY}: {unknown[0]}: unknown key; check its spelling.")
+    return sections.get(task, Limits())
 
 
 def run_gates(
@@ -88,21 +153,21 @@ def _probe(registry: Registry, version: ModelVersion, limits: Limits) -> list[Ga
 
 
 def _family_floor(figures: dict[str, float], floor: float) -> list[Gate]:
-    """A family fails only if it is below the floor by more than its few pairs explain."""
+    """A family fails only if it is below the floor by a binomial test, at 5% over them all."""
     prefix = "test.pairs_by_family."
     sizes = {key.removeprefix(prefix): n for key, n in figures.items() if key.startswith(prefix)}
     if not sizes:
         return []
     families = {family: figures[f"test.accuracy_by_family.{family}"] for family in sizes}
-    odds = {
+    p_values = {
         family: binom.cdf(families[family] * size + 0.5, size, floor)
         for family, size in sizes.items()
     }
-    worst = min(odds, key=odds.__getitem__)
+    worst = min(p_values, key=p_values.__getitem__)
     detail = (
         f"weakest is {worst}: {families[worst]:.2f} on {sizes[worst]:.0f} pairs (floor {floor:g})"
     )
-    return [Gate("each family's accuracy", bool(odds[worst] > 0.05 / len(odds)), detail)]
+    return [Gate("each family's accuracy", bool(p_values[worst] > 0.05 / len(p_values)), detail)]
 
 
 def _real_floor(figures: dict[str, float], floor: float) -> list[Gate]:
@@ -123,7 +188,7 @@ def _compare(
 ) -> list[Gate]:
     name, task = "no worse than the champion", catalog.task(task_name)
     try:
-        models = [registry.load(f"models:/{v.name}/{v.version}") for v in (challenger, champion)]
+        models = [registry.load(uri_of(version)) for version in (challenger, champion)]
     except InputError as error:
         return [Gate(name, False, f"cannot be compared: {error}")]
     root, gates = registry.tracker.root, []
@@ -147,6 +212,8 @@ def _compare(
 
 
 class _Difference(NamedTuple):
+    """The paired bootstrap's 95% interval of the challenger's score less the champion's."""
+
     low: float
     high: float
     detail: str

@@ -1,4 +1,4 @@
-"""What the history says of a version: whether it was withdrawn, and whether it can come back."""
+"""The history of the champion alias: moving it safely, and reading what the moves mean."""
 
 import getpass
 from datetime import UTC, datetime

@@ -7,7 +7,6 @@ from mlflow.entities.model_registry import ModelVersion
 
 from rcc import catalog
 from rcc.errors import InputError
-from rcc.ops.drift.labelled import Shadowing
 from rcc.ops.registry.descriptions import describe_promotions, promotion_sentence
 from rcc.ops.registry.gates import is_usable, run_gates
 from rcc.ops.registry.history import (
@@ -17,11 +16,12 @@ from rcc.ops.registry.history import (
     record_manual_move,
     withdrawal,
 )
-from rcc.ops.registry.shadowing import shadowing
+from rcc.ops.registry.shadowing import Shadowing, shadowing
 from rcc.ops.registry.verification import FILES_TAG, Gate, check_files, files_hash
 from rcc.ops.registry.versions import CHALLENGER, CHAMPION, Registry
 from rcc.ops.tracking.store import store_errors
 
+# Each move is stored twice in MLflow's tags, and all are read before every move.
 _LONGEST_REASON = 20_000
 
 

@@ -1,79 +1,130 @@
 """Records a trained model as a run and a version, once."""
 
 import json
-import shutil
-import tempfile
-import warnings
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import mlflow
-from mlflow import MlflowClient
-from mlflow.artifacts import download_artifacts
 from mlflow.entities import Metric
 from mlflow.entities.model_registry import ModelVersion
-from mlflow.models import Model as MlflowModel
-from mlflow.models.model import ModelInfo
-from mlflow.types.schema import AnyType, ColSpec, Schema
 from mlflow.utils.time import get_current_time_millis
-from wheel.wheelfile import WheelFile
 
 from rcc import catalog
 from rcc.models.base import Model
-from rcc.models.store.folder import BUNDLED, read_manifest, restore
+from rcc.models.store.folder import read_manifest, restore
+from rcc.ops.paths import training_time
 from rcc.ops.registry.descriptions import describe_model, describe_use
+from rcc.ops.registry.packaging import log_model
 from rcc.ops.registry.verification import FILES_TAG, check_files, files_hash
 from rcc.ops.registry.versions import FIGURES, FIGURES_TAG, Registry
 from rcc.ops.tracking.artifacts import headline, scored_sets, tables, training_sets, used_for
 from rcc.ops.tracking.store import DESCRIPTION, git_tags
-from rcc.ops.workspace import training_time
-from rcc.plugins import named_plugins
-from rcc.support.files import hash_value, read_json, write_json
-from rcc.support.plugin_code import plugin_parts
+from rcc.support.files import hash_value, read_json
 from rcc.support.settings import read_yaml
 
-_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+# Shown on a version's own page, beside its task's metric.
 _TAGGED = ("real.accuracy", "test.bidirectional_auc", "test.calibration_error")
-_PACKAGE = Path(__file__).parents[2]
-_LEFT_OUT = {"_workspace", "bundled", "__pycache__"}
-_PURE_PYTHON = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-_NEEDED_TO_PREDICT = (
-    "lazy-loader",
-    "charset-normalizer",
-    "mlflow",
-    "networkx",
-    "pyarrow",
-    "numba",
-    "numpy",
-    "orjson",
-    "pandas",
-    "pydantic",
-    "scikit-learn",
-    "scipy",
-    "tqdm",
-)
 
 
-def name_outputs(client: MlflowClient, logged: ModelInfo, answers: list[dict[str, Any]]) -> None:
-    """`log_model` takes the signature from type hints alone, and these say only `dict`."""
-    columns = []
-    for field in dict.fromkeys(field for answer in answers for field in answer):
-        kinds = {_TYPES.get(type(one[field])) for one in answers if one.get(field) is not None}
-        kind: Any = kinds.pop() if len(kinds) == 1 else None
-        # An invalid input is answered too, with most fields null.
-        columns.append(ColSpec(kind or AnyType(), field, required=False))
-    # MLflow's `set_signature` reads the file in place, which fails under a path with ? or %.
-    with tempfile.TemporaryDirectory() as scratch:
-        path = download_artifacts(f"{logged.artifact_path}/MLmodel", dst_path=scratch)
-        described = MlflowModel.load(path)
-        described.signature.outputs = Schema(list(columns))
-        described.save(path)
-        client.log_model_artifact(logged.model_id, path)
+@dataclass(frozen=True)
+class Candidate:
+    """`results` holds `metrics.json` and pictures; `lineage` is the files that rebuild it."""
+
+    model: Path
+    results: Path
+    entry_point: Path
+    lineage: tuple[Path, ...] = ()
 
 
-def log_results(
+def register(registry: Registry, candidate: Candidate) -> ModelVersion:
+    """Return the version that holds this very model, adding one only if there is none."""
+    manifest = read_manifest(candidate.model)
+    checksum, name = manifest["checksum"], catalog.task_entry(manifest["task"]).registered_as
+    figures = read_json(candidate.results / "metrics.json")
+    with registry.tracker.lock("registration"):
+        known = (v for v in registry.versions(name, checksum) if registry.run_of(v))
+        intact = (v for v in known if check_files(registry, v).passed)
+        version = next(intact, None) or _add_version(registry, name, candidate, checksum)
+        if version.tags.get("metrics_hash") != hash_value(figures):
+            _log_results(registry, version, restore(candidate.model), candidate.results, figures)
+    return version
+
+
+def _add_version(
+    registry: Registry, name: str, candidate: Candidate, checksum: str
+) -> ModelVersion:
+    model: Model = restore(candidate.model)
+    facts = {key: model.info_[key] for key in ("feature_seed", "corpus_hash", "transductive")}
+    tags = {key: str(value) for key, value in facts.items()}
+    tags |= {"learner": model.name, "checksum": checksum}
+    registry.tracker.close_killed_runs("checksum", checksum)
+    title = model.name + " (transductive)" * model.info_["transductive"]
+    about, span = describe_model(model), training_time(checksum)
+    timed = "training" if span else "registering, since the model was trained elsewhere"
+    note = {DESCRIPTION: f"{about}\n\nThe run's duration is that of {timed}."}
+    with registry.tracker.run(title, tags | _dvc_hashes(candidate) | note, span) as run:
+        registry.client.log_inputs(
+            run, used_for("training", *training_sets(model.task, model.info_))
+        )
+        settings = {key: value for key, value in model.info_.items() if key != "name"}
+        registry.tracker.log(run, {"learner": model.name, **settings}, {})
+        curves = _learning_curves(model)
+        for loss, curve in curves.items():
+            points = [
+                Metric(f"training.{loss}", value, 0, epoch) for epoch, value in enumerate(curve, 1)
+            ]
+            registry.client.log_batch(run, points)
+        for path in candidate.lineage:
+            registry.client.log_artifact(run, str(path), "lineage")
+        logged = log_model(
+            registry, run, model, candidate.model, candidate.entry_point, neural=bool(curves)
+        )
+    if not registry.registered_model(name):
+        registry.client.create_registered_model(
+            name, description=catalog.task_entry(model.task).description
+        )
+    version = registry.client.create_model_version(
+        name,
+        logged.model_uri,
+        run,
+        tags
+        | {
+            "git_commit": git_tags()["git_commit"],
+            FILES_TAG: files_hash(registry.download(logged.artifact_path)),
+        },
+        description=about,
+        model_id=logged.model_id,
+    )
+    about += f"\n\n{describe_use(name, version.version)}"
+    # Only MLflow's fluent `register_model` writes the link that the logged model's page reads.
+    link = json.dumps([{"name": name, "version": int(version.version)}])
+    registry.client.set_logged_model_tags(
+        logged.model_id, {"mlflow.modelVersions": link, DESCRIPTION: about}
+    )
+    return registry.client.update_model_version(name, version.version, about)
+
+
+def _dvc_hashes(candidate: Candidate) -> dict[str, str]:
+    """Return the hashes of the model, and of the corpora and embeddings behind it."""
+    locks = [read_yaml(path) for path in candidate.lineage if path.name == "dvc.lock"]
+    outputs = [
+        out for lock in locks for stage in lock["stages"].values() for out in stage.get("outs", [])
+    ]
+    names = ("corpus", "tasks", "own", "real", candidate.model.name)
+    return {f"dvc.{out['path']}": out["md5"] for out in outputs if Path(out["path"]).name in names}
+
+
+def _learning_curves(model: Model) -> dict[str, list[float]]:
+    """Return the loss by epoch of each neural network in the model."""
+    parts = getattr(model.classifier_, "members_", [model.classifier_])
+    return {
+        f"{catalog.component_name(part)}.{name}": curve
+        for part in parts
+        for name, curve in getattr(part, "curves_", {}).items()
+    }
+
+
+def _log_results(
     registry: Registry, version: ModelVersion, model: Model, results: Path, figures: dict[str, Any]
 ) -> None:
     client, run, metric = registry.client, str(version.run_id), catalog.task(model.task).metric
@@ -102,153 +153,3 @@ def log_results(
             client.set_model_version_tag(version.name, version.version, name, f"{value:.4f}")
     client.log_batch(run, metrics)
     client.set_model_version_tag(version.name, version.version, "metrics_hash", hash_value(figures))
-
-
-def pinned_requirements(neural: bool) -> list[str]:
-    names = (*_NEEDED_TO_PREDICT, *["torch"] * neural)
-    # A local suffix such as +cpu names a build that only some indexes have.
-    return [f"{name}=={version(name).partition('+')[0]}" for name in names]
-
-
-def pack_library(folder: Path) -> Path:
-    """An installed package has no build files, so its sources are packed as they stand."""
-    release = version("rcc-causal")
-    wheel = folder / f"rcc_causal-{release}-py3-none-any.whl"
-    with WheelFile(wheel, "w") as archive:
-        for path in sorted(_PACKAGE.rglob("*")):
-            inside = path.relative_to(_PACKAGE.parent)
-            # A version has its own model, but answers a question with times by the bundled one.
-            needed = path.parent == BUNDLED / "lag" or not _LEFT_OUT & set(inside.parts)
-            if path.is_file() and needed:
-                archive.write(path, inside.as_posix())
-        about = f"Metadata-Version: 2.1\nName: rcc-causal\nVersion: {release}\n"
-        archive.writestr(f"{archive.dist_info_path}/METADATA", about)
-        archive.writestr(f"{archive.dist_info_path}/WHEEL", _PURE_PYTHON)
-    return wheel
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """`results` holds `metrics.json` and pictures; `lineage` is the files that rebuild it."""
-
-    model: Path
-    results: Path
-    entry_point: Path
-    lineage: tuple[Path, ...] = ()
-
-
-def register(registry: Registry, candidate: Candidate) -> ModelVersion:
-    """Return the version that holds this very model, adding one only if there is none."""
-    manifest = read_manifest(candidate.model)
-    checksum, name = manifest["checksum"], catalog.task_entry(manifest["task"]).registered_as
-    figures = read_json(candidate.results / "metrics.json")
-    with registry.tracker.lock("registration"):
-        known = (v for v in registry.versions(name, checksum) if registry.run_of(v))
-        intact = (v for v in known if check_files(registry, v).passed)
-        version = next(intact, None) or _add_version(registry, name, candidate, checksum)
-        if version.tags.get("metrics_hash") != hash_value(figures):
-            log_results(registry, version, restore(candidate.model), candidate.results, figures)
-    return version
-
-
-def _add_version(
-    registry: Registry, name: str, candidate: Candidate, checksum: str
-) -> ModelVersion:
-    model: Model = restore(candidate.model)
-    facts = {key: model.info_[key] for key in ("feature_seed", "corpus_hash", "transductive")}
-    tags = {key: str(value) for key, value in facts.items()}
-    tags |= {"learner": model.name, "checksum": checksum}
-    registry.tracker.close_killed_runs("checksum", checksum)
-    title = model.name + " (transductive)" * model.info_["transductive"]
-    about, span = describe_model(model), training_time(checksum)
-    timed = "training" if span else "registering, since the model was trained elsewhere"
-    note = {DESCRIPTION: f"{about}\n\nThe run's duration is that of {timed}."}
-    with registry.tracker.run(title, tags | _dvc_hashes(candidate) | note, span) as run:
-        registry.client.log_inputs(
-            run, used_for("training", *training_sets(model.task, model.info_))
-        )
-        settings = {key: value for key, value in model.info_.items() if key != "name"}
-        registry.tracker.log(run, {"learner": model.name, **settings}, {})
-        for loss, curve in _learning_curves(model).items():
-            points = [
-                Metric(f"training.{loss}", value, 0, epoch) for epoch, value in enumerate(curve, 1)
-            ]
-            registry.client.log_batch(run, points)
-        for path in candidate.lineage:
-            registry.client.log_artifact(run, str(path), "lineage")
-        logged = _log_model(registry, run, model, candidate)
-    if not registry.registered_model(name):
-        registry.client.create_registered_model(
-            name, description=catalog.task_entry(model.task).description
-        )
-    version = registry.client.create_model_version(
-        name,
-        logged.model_uri,
-        run,
-        tags
-        | {
-            "git_commit": git_tags()["git_commit"],
-            FILES_TAG: files_hash(registry.download(logged.artifact_path)),
-        },
-        description=about,
-        model_id=logged.model_id,
-    )
-    about += f"\n\n{describe_use(name, version.version)}"
-    # Only MLflow's fluent `register_model` writes the link that the logged model's page reads.
-    link = json.dumps([{"name": name, "version": int(version.version)}])
-    registry.client.set_logged_model_tags(
-        logged.model_id, {"mlflow.modelVersions": link, DESCRIPTION: about}
-    )
-    return registry.client.update_model_version(name, version.version, about)
-
-
-def _log_model(registry: Registry, run: str, model: Model, candidate: Candidate) -> Any:
-    mlflow.set_tracking_uri(registry.tracker.uri)
-    mlflow.set_registry_uri(registry.tracker.uri)
-    with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run), warnings.catch_warnings():
-        # MLflow warns, past any filter, that it cannot check values which the library checks.
-        warnings.showwarning = lambda *_, **__: None
-        saved = shutil.copytree(candidate.model, Path(scratch, "model"))
-        reference = Path(scratch, "reference.json")
-        task = catalog.task(model.task)
-        inputs = task.reference_inputs()
-        answers = task.answer(model, inputs)
-        write_json(
-            reference, {"task": model.task, "inputs": inputs, "scores": task.scores(answers)}
-        )
-        plugin_code = {part for name in named_plugins() for part in plugin_parts(name)}
-        wheel = pack_library(Path(scratch))
-        logged = mlflow.pyfunc.log_model(
-            name=model.name,
-            python_model=str(candidate.entry_point),
-            artifacts={"model": str(saved), "reference": str(reference)},
-            code_paths=[str(wheel), *sorted(map(str, plugin_code))],
-            model_config={"plugins": named_plugins(), "task": model.task},
-            input_example=inputs[:1],
-            pip_requirements=[
-                *pinned_requirements(neural=bool(_learning_curves(model))),
-                f"code/{wheel.name}",
-            ],
-        )
-    name_outputs(registry.client, logged, answers)
-    return logged
-
-
-def _dvc_hashes(candidate: Candidate) -> dict[str, str]:
-    """Return the hashes of the model, and of the corpora and embeddings behind it."""
-    locks = [read_yaml(path) for path in candidate.lineage if path.name == "dvc.lock"]
-    outputs = [
-        out for lock in locks for stage in lock["stages"].values() for out in stage.get("outs", [])
-    ]
-    names = ("corpus", "tasks", "own", "real", candidate.model.name)
-    return {f"dvc.{out['path']}": out["md5"] for out in outputs if Path(out["path"]).name in names}
-
-
-def _learning_curves(model: Model) -> dict[str, list[float]]:
-    """Return the loss by epoch of each neural network in the model."""
-    parts = getattr(model.classifier_, "members_", [model.classifier_])
-    return {
-        f"{catalog.component_name(part)}.{name}": curve
-        for part in parts
-        for name, curve in getattr(part, "curves_", {}).items()
-    }

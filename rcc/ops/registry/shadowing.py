@@ -1,19 +1,103 @@
-"""Finds what a challenger answered as a shadow, beside the champion."""
+"""Compares a challenger, by its answers as a shadow, with the champion on the same traffic."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+import numpy as np
 from mlflow.entities.model_registry import ModelVersion
+from scipy.stats import binomtest
 
 from rcc.data.collections.capture import MARKER, read_traffic
+from rcc.data.pairs import Pairs
+from rcc.data.relations import RELATIONS
 from rcc.errors import InputError
-from rcc.ops.drift.labelled import Shadowing
-from rcc.ops.registry.versions import Registry
-from rcc.ops.workspace import STORE
+from rcc.models.learner import Learner, trained_on
+from rcc.ops.drift.labelled import is_right
+from rcc.ops.paths import STORE
+from rcc.ops.registry.versions import Registry, uri_of
+from rcc.support.arrays import Texts
 from rcc.support.files import write_text
 
 _NOTE = STORE / "shadow-capture.txt"
+# The newest of a capture. Their values are held in memory, to look each up in both models.
 _MOST_PAIRS = 20_000
+
+
+@dataclass(frozen=True)
+class Shadowing:
+    """Counts over the pairs that neither model was trained on.
+
+    `right` and `wrong` count each model's claims on the labelled pairs where the two disagree.
+    `lead` is the number of those that the challenger answered better, less those that it answered
+    worse, where an abstention beats a wrong claim. `p_value` is that of its sign test.
+    """
+
+    pairs: int
+    trained_on_pairs: int
+    disagreements: int
+    labelled: int
+    labelled_disagreements: int
+    right: dict[str, int]
+    wrong: dict[str, int]
+    lead: int
+    p_value: float | None
+
+    @classmethod
+    def of(
+        cls, models: list[Learner], pairs: Pairs, verdicts: dict[str, Texts], labels: Texts
+    ) -> Self:
+        """`verdicts` has the champion's and the challenger's. A missing label is an empty text."""
+        new = ~np.any([trained_on(model, pairs) for model in models], axis=0)
+        differ = new & (verdicts["champion"] != verdicts["challenger"])
+        judged = differ & (labels != "")
+        right = {name: is_right(said[judged], labels[judged]) for name, said in verdicts.items()}
+        wrong = {n: np.isin(said[judged], RELATIONS) & ~right[n] for n, said in verdicts.items()}
+        points = {name: right[name].astype(int) - wrong[name] for name in verdicts}
+        gains = points["challenger"] - points["champion"]
+        decided = int(np.count_nonzero(gains))
+        return cls(
+            int(new.sum()),
+            int((~new).sum()),
+            int(differ.sum()),
+            int((new & (labels != "")).sum()),
+            int(judged.sum()),
+            {name: int(flags.sum()) for name, flags in right.items()},
+            {name: int(flags.sum()) for name, flags in wrong.items()},
+            int(np.sign(gains).sum()),
+            float(binomtest(int((gains > 0).sum()), decided).pvalue) if decided else None,
+        )
+
+    @property
+    def winner(self) -> str | None:
+        """The model that was right significantly more often, if either was."""
+        if self.p_value is None or self.p_value >= 0.05:
+            return None
+        return "challenger" if self.lead > 0 else "champion"
+
+    def __str__(self) -> str:
+        if not self.pairs:
+            return "Shadow: the two have not yet both answered a pair that neither was trained on."
+        lines = [
+            f"Shadow: the two disagree on {self.disagreements:,} of {self.pairs:,} pairs "
+            f"({self.disagreements / self.pairs:.0%}) that neither was trained on."
+        ]
+        if not self.labelled_disagreements:
+            lines.append("None of those has a label, so nothing says who was right.")
+        else:
+            tallies = (
+                f"the {name} was right {self.right[name]:,} and wrong {self.wrong[name]:,} times"
+                for name in ("challenger", "champion")
+            )
+            lines.append(
+                f"On the {self.labelled_disagreements:,} of those with a label, "
+                f"{'; '.join(tallies)}. Any other answer was an abstention."
+            )
+        if self.p_value is not None:
+            chance = "below 0.001" if self.p_value < 0.001 else f"of {self.p_value:.3f}"
+            lines.append(f"A sign test of that difference has a p-value {chance}.")
+        return "\n".join(lines)
 
 
 def note_capture(root: Path, folder: Path) -> None:
@@ -34,7 +118,7 @@ def shadowing(
     if folder is None or not (is_named or (folder / MARKER).exists()):
         return None
     traffic = read_traffic(folder, _MOST_PAIRS)
-    names = [f"models:/{version.name}/{version.version}" for version in (champion, challenger)]
+    names = [uri_of(champion), uri_of(challenger)]
     both = (traffic.records[["model", "shadow_model"]] == names).all(axis=1).to_numpy()
     if not (both.any() or is_named):
         return None

@@ -11,7 +11,7 @@ from mlflow.entities.model_registry import ModelVersion
 from rcc import catalog
 from rcc.errors import InputError
 from rcc.ops.registry.history import current_moves, history
-from rcc.ops.registry.versions import Registry
+from rcc.ops.registry.versions import Registry, uri_of
 from rcc.support.estimators import is_estimator
 from rcc.support.files import hash_file, hash_value, read_json
 
@@ -63,7 +63,7 @@ def _hashes_on_record(registry: Registry, version: ModelVersion) -> list[str | N
 def verify(registry: Registry, version: ModelVersion) -> list[Gate]:
     checks = [check_files(registry, version)]
     try:
-        model = registry.load(f"models:/{version.name}/{version.version}")
+        model = registry.load(uri_of(version))
     except InputError as error:
         return [*checks, Gate(_SAME_ANSWERS, False, str(error))]
     drawn = [part for part in _parts(model.featurizer_) if hasattr(part, "frequencies_")]

@@ -25,6 +25,7 @@ FIGURES = "metrics.json"
 # Marks a run whose metrics are only the headline. Earlier runs have every figure as a metric.
 FIGURES_TAG = "all_figures_in"
 _URI = re.compile(r"models:/([^/@]+)(?:@([\w-]+)|/(\d+))")
+# MLflow gives the second for an alias that is not set.
 _MISSING = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 _Entity = TypeVar("_Entity")
 
@@ -139,7 +140,7 @@ class Registry:
         version = self.resolve(uri)
         load_workspace_plugins(self.tracker.root)
         model: Model = restore(self.files(version) / SAVED_MODEL)
-        model.info_["name"] = f"models:/{version.name}/{version.version}"
+        model.info_["name"] = uri_of(version)
         return model
 
     def describe(self) -> list[dict[str, Any]]:
@@ -191,6 +192,10 @@ class Registry:
             except (InputError, ValueError):
                 raise InputError(f"The {FIGURES} of run {version.run_id} cannot be read.") from None
         return numbers(stored) | dict(run.data.metrics)
+
+
+def uri_of(version: ModelVersion) -> str:
+    return f"models:/{version.name}/{version.version}"
 
 
 def _unless_missing(get: Callable[..., _Entity], *keys: str) -> _Entity | None:

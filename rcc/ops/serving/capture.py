@@ -15,8 +15,10 @@ from rcc.errors import InputError
 from rcc.ops.serving.pool import Answered
 from rcc.training.tasks.base import Record
 
+# Pairs wait this long to be written together, and are lost if the server is killed meanwhile.
 _GATHER_SECONDS = 0.05
 _CLOSE_SECONDS = 2
+# It holds the values of several requests of the default size limit.
 _BACKLOG_BYTES = 64e6
 
 
@@ -30,7 +32,7 @@ class _Shadowed(NamedTuple):
     answers: list[Record]
 
 
-def weight(asked: Asked) -> int:
+def held_bytes(asked: Asked) -> int:
     """Return about how many bytes a pair holds while it waits."""
     return asked.pair.values.nbytes + 4000
 
@@ -63,7 +65,7 @@ class Capture:
             elif self._queued_bytes - self._done_bytes > _BACKLOG_BYTES:
                 self.counts["dropped"] += 1
             else:
-                self._queued_bytes += weight(asked)
+                self._queued_bytes += held_bytes(asked)
                 batch.append(asked)
         if batch:
             self._queue.put(batch)
@@ -117,7 +119,7 @@ class Capture:
                 self.counts["full"] += len(batch) - len(kept)
                 self._say(f"{self.writer.folder} has reached its cap. Move it away to go on.")
             self.then(kept)
-        self._done_bytes += sum(map(weight, batch))
+        self._done_bytes += sum(map(held_bytes, batch))
 
     def _label(self, labels: _Labels) -> None:
         if labels.outcomes.set_running_or_notify_cancel():

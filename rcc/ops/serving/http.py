@@ -23,9 +23,9 @@ from rcc.ops.serving.monitoring import Monitor
 from rcc.ops.serving.pool import SHORT_BYTES, Pool, busy
 from rcc.training.tasks.base import Record, own_id
 
-# It is parsed in the process that answers /ping.
-MOST_BYTES = 2**20
-MOST_LABELS = 10_000
+# Feedback is parsed in the process that answers /ping, and so must be small.
+_FEEDBACK_BYTES = 2**20
+_FEEDBACK_LABELS = 10_000
 _EXPECTED = 'Send {"labels": [{"id": "...", "relation": "forward"}, ...]}.'
 # The status by which nginx, too, counts a client that left before its answer.
 _LEFT = 499
@@ -36,7 +36,7 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 def parse_labels(body: bytes) -> dict[str, str]:
     """Return the relation of each id. One faulty label refuses them all."""
     relations = {}
-    labels = parse_list(body, "labels", MOST_LABELS, 10 * MOST_LABELS, _EXPECTED)
+    labels = parse_list(body, "labels", _FEEDBACK_LABELS, 10 * _FEEDBACK_LABELS, _EXPECTED)
     for position, label in enumerate(labels):
         if (id := own_id(label)) is None:
             raise RefusalError(400, f"labels.{position}.id: Give the pair's id. {_EXPECTED}")
@@ -56,7 +56,7 @@ def receipt(outcomes: dict[str, str]) -> Record:
     }
 
 
-class _Door:
+class _Admission:
     """Lets bodies in while there is room for them, and keeps count until they are answered."""
 
     def __init__(self, limits: Limits, token: str | None) -> None:
@@ -122,7 +122,7 @@ class _Door:
 def create_app(
     pool: Pool, monitor: Monitor, limits: Limits, token: str | None, capture: Capture | None
 ) -> Starlette:
-    door = _Door(limits, token)
+    admission = _Admission(limits, token)
 
     async def invocations(request: Request) -> Response:
         async def answer(body: bytes) -> Response:
@@ -132,7 +132,7 @@ def create_app(
             return Response(reply, media_type="application/json")
 
         started = time.perf_counter()
-        response = await door.serve(request, limits.bytes, answer)
+        response = await admission.serve(request, limits.bytes, answer)
         monitor.count_request(response.status_code, time.perf_counter() - started)
         return response
 
@@ -148,10 +148,10 @@ def create_app(
         return JSONResponse(receipt(outcomes))
 
     async def labels(request: Request) -> Response:
-        return await door.serve(request, MOST_BYTES, label)
+        return await admission.serve(request, _FEEDBACK_BYTES, label)
 
     async def metrics(request: Request) -> Response:
-        door.check_token(request)
+        admission.check_token(request)
         for refresh in monitor.refreshers:
             await asyncio.to_thread(refresh)
         return Response(monitor.text(), media_type=CONTENT_TYPE_LATEST)

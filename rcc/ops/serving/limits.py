@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from rcc.training.tasks.base import Record
 from rcc.training.tasks.costs import Cost
 
+# It holds a pair of about 400,000 rows, written at full precision.
 _DEFAULT_BYTES = 16 * 2**20
 _TEXT = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _EXPECTED = 'Send {"inputs": [{...}, ...]}.'

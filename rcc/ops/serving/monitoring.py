@@ -1,5 +1,6 @@
-"""The gauges that say whether a server's latest pairs are like its model's training corpus."""
+"""A server's metrics for Prometheus."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -15,14 +16,18 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
+from rcc.data.pairs import Pair
+from rcc.errors import InputError
 from rcc.models.base import Model
+from rcc.models.features.sketch import Excerpt, excerpt, sketches_of
 from rcc.models.learner import Learner
-from rcc.ops.drift.measure import ALPHA
-from rcc.ops.drift.reference import WATCHED_PAIRS, Watch
+from rcc.ops.drift.reference import ALPHA, FEWEST_PAIRS, Reference, distinct
 from rcc.ops.serving.pool import Answered
 from rcc.training.tasks.base import Record
 
+# The gauges follow the latest traffic: so many answers for a share, and pairs for the drift test.
 _RECENT_ANSWERS = 1000
+_WATCHED_PAIRS = 200
 # The short forms of the warnings that a pair's rows are no independent sample.
 _DEPENDENT_ROWS = ("Looks like a time series", "Rows are not independent")
 
@@ -102,26 +107,42 @@ def _has_dependent_rows(answer: Record) -> bool:
 
 
 class DriftGauges:
-    """The test runs when the metrics are read, if pairs have come or the model has changed."""
+    """Answering a pair only copies some of its rows. The test runs when the metrics are read."""
 
     def __init__(self, monitor: Monitor, model: Callable[[], Model]) -> None:
-        self._model, self._watch = model, Watch()
+        self._model = model
+        self._latest: deque[Excerpt] = deque(maxlen=_WATCHED_PAIRS)
+        self._reference: tuple[Learner, Reference] | None = None
+        self._testing = threading.Lock()
         self._tested: Model | None = None
-        self._p_value = 1.0
-        monitor.refreshers.append(self._refresh)
+        self.p_value = 1.0
+        monitor.refreshers.append(self.refresh)
         monitor.gauge(
             "rcc_drift_p_value",
-            f"That the last {WATCHED_PAIRS} pairs are like the training corpus; 1 if untested",
-            lambda: self._p_value,
+            f"That the last {_WATCHED_PAIRS} pairs are like the training corpus; 1 if untested",
+            lambda: self.p_value,
         )
-        monitor.gauge("rcc_drifted", f"1 if that is below {ALPHA}", lambda: self._p_value < ALPHA)
+        monitor.gauge("rcc_drifted", f"1 if that is below {ALPHA}", lambda: self.p_value < ALPHA)
 
-    def watch(self, answered: Answered) -> None:
-        self._watch.add(answered.pairs)
+    def add(self, pairs: Iterable[Pair]) -> None:
+        self._latest.extend([excerpt(pair) for pair in list(pairs)[-_WATCHED_PAIRS:]])
         self._tested = None
 
-    def _refresh(self) -> None:
-        if (model := self._model()) is not self._tested and isinstance(model, Learner):
-            self._tested = model
-            found = self._watch.p_value(model)
-            self._p_value = 1.0 if found is None else found
+    def refresh(self) -> None:
+        """Test again if pairs have come, or the model has changed."""
+        with self._testing:
+            if (model := self._model()) is not self._tested and isinstance(model, Learner):
+                self._tested = model
+                self.p_value = self._test(model)
+
+    def _test(self, model: Learner) -> float:
+        traffic = distinct(sketches_of(self._latest.copy()))
+        if len(traffic) < FEWEST_PAIRS:
+            return 1.0
+        if self._reference is None or self._reference[0] is not model:
+            try:
+                self._reference = model, Reference.of_model(model)
+            except InputError:
+                # The model keeps no record of its training pairs.
+                return 1.0
+        return self._reference[1].nearest(traffic)[1].p_value

@@ -19,6 +19,7 @@ from rcc.training.tasks.base import Record
 
 # A larger body is taken to be a long request, and is not parsed beside another.
 SHORT_BYTES = 2**20
+# A batch shares the fixed cost of a call, but each request in it waits for all the others.
 _BATCH_REQUESTS = 16
 
 

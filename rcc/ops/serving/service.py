@@ -1,16 +1,19 @@
-"""Joins the parts of a server: models, workers, capture, shadow and metrics."""
+"""Runs a server: it joins the models, workers, capture, shadow and metrics, and takes a port."""
 
 import asyncio
+import gc
+import signal
+import socket
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import joblib
+import uvicorn
 from starlette.applications import Starlette
 
 from rcc.catalog import DEFAULT_TASK
@@ -18,9 +21,10 @@ from rcc.data.collections.capture import CaptureWriter
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.models.base import Model
-from rcc.ops.registry.verification import check_files
+from rcc.ops.registry.shadowing import note_capture
 from rcc.ops.registry.versions import Registry
 from rcc.ops.serving.capture import Capture
+from rcc.ops.serving.follower import Follower
 from rcc.ops.serving.http import create_app
 from rcc.ops.serving.limits import Limits, RefusalError
 from rcc.ops.serving.monitoring import DriftGauges, Monitor
@@ -30,52 +34,10 @@ from rcc.ops.serving.shadow import NICENESS, Shadow
 from rcc.ops.serving.worker import Worker
 from rcc.ops.workspace import find_root
 
-POLL_SECONDS = 2
+# On stopping, the shadow and the requests get these. With the capture's 2 s, they fit in the 10 s
+# that Docker allows before it kills.
 _CATCH_UP_SECONDS = 2
-
-
-class Follower:
-    """`model` is replaced only by one that is intact, has loaded and has answered."""
-
-    def __init__(
-        self, registry: Registry, uri: str, warm: Callable[[Model], object], doing: str = "serving"
-    ) -> None:
-        self._registry, self._uri, self._warm, self._doing = registry, uri, warm, doing
-        self._complaint = ""
-        self.failures = 0
-        self.model = self._load_if_other(None)
-
-    def follow(self, stop: threading.Event) -> None:
-        while not stop.wait(POLL_SECONDS):
-            self.refresh()
-
-    def refresh(self) -> None:
-        serving = self.model.info_["name"]
-        try:
-            self.model = self._load_if_other(serving)
-        except Exception as error:
-            # Whatever the store or the new model does, the old one serves on.
-            self.failures += 1
-            self._say(f"Still {self._doing} {serving}: {error}")
-        else:
-            if self.model.info_["name"] != serving:
-                self._say(f"Now {self._doing} {self.model.info_['name']}")
-
-    def _load_if_other(self, serving: str | None) -> Model:
-        version = self._registry.resolve(self._uri)
-        name = f"models:/{version.name}/{version.version}"
-        if name == serving:
-            return self.model
-        if not (files := check_files(self._registry, version)).passed:
-            raise InputError(f"{name} is damaged: {files.detail}.")
-        model = self._registry.load(name)
-        self._warm(model)
-        return model
-
-    def _say(self, message: str) -> None:
-        if message != self._complaint:
-            print(message, file=sys.stderr, flush=True)
-        self._complaint = message
+_GRACE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -97,11 +59,6 @@ class Options:
     short_workers: int = 0
 
 
-class _Source(Protocol):
-    model: Model
-    failures: int
-
-
 @dataclass
 class _Fixed:
     model: Model
@@ -118,7 +75,7 @@ class Service:
         self._shadowing = [worker(1, NICENESS)] if options.shadow is not None else []
         self._capture: Capture | None = None
         self._shadow: Shadow | None = None
-        self._sources: list[_Source] = []
+        self._sources: list[Follower | _Fixed] = []
         self.monitor = Monitor()
         # Each sees every batch of answers, in the event loop, so must return at once.
         self.watchers: list[Callable[[Answered], None]] = [self.monitor.watch]
@@ -159,7 +116,8 @@ class Service:
         if options.shadow is not None:
             self._sources.append(self._source(options.shadow, "shadowing with"))
         if self.model().task == DEFAULT_TASK:
-            self.watchers.append(DriftGauges(self.monitor, self.model).watch)
+            drift = DriftGauges(self.monitor, self.model)
+            self.watchers.append(lambda answered: drift.add(answered.pairs))
         if options.capture is None:
             return
         if any(source.model.task != DEFAULT_TASK for source in self._sources):
@@ -168,21 +126,17 @@ class Service:
         self._capture = Capture(writer, options.capture_rate)
         self.watchers.append(self._capture.watch)
         if isinstance(options.shadow, str):
-            from rcc.ops.registry.shadowing import note_capture
-
             note_capture(find_root(), writer.folder)
         for worker in self._shadowing:
             self._shadow = Shadow(
                 worker, lambda: self._sources[1].model, self._capture, self._pool.is_busy
             )
 
-    def _source(self, model: Model | str, doing: str) -> _Source:
+    def _source(self, model: Model | str, doing: str) -> Follower | _Fixed:
         check = partial(warm, threshold=self._options.threshold)
         if not isinstance(model, str):
             check(model)
             return _Fixed(model)
-        from rcc.ops.registry.versions import Registry
-
         follower = Follower(Registry.open(), model, check, doing)
         threading.Thread(target=follower.follow, args=[self._stop], daemon=True).start()
         return follower
@@ -223,3 +177,42 @@ class Service:
         if shadow:
             monitor.outcomes("rcc_shadowed", "What became of captured pairs", shadow.counts)
             monitor.model("rcc_shadow_model", "The shadow", lambda: shadow.model().info_["name"])
+
+
+def serve(options: Options, host: str, port: int) -> None:
+    """Serve until SIGTERM or SIGINT. Requests under way then get a few seconds to finish."""
+    # Uvicorn raises the signal again once it has stopped, and the capture is yet to be written.
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        with bound_socket(host, port) as listener:
+            asyncio.run(_serve(Service(options), listener, host))
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def bound_socket(host: str, port: int) -> Iterator[socket.socket]:
+    """Take the port. Unlike `socket.create_server`, refuse clients until the models have loaded."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
+        # This lets a server restart at once, but on Windows it would let two share the port.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
+        listener.bind((host, port))
+        yield listener
+
+
+async def _serve(service: Service, listener: socket.socket, host: str) -> None:
+    async with service.running() as app:
+        # Collections are then short, and frequent enough to free what refused requests held.
+        gc.freeze()
+        gc.set_threshold(5000)
+        address = f"http://{host}:{listener.getsockname()[1]}/invocations"
+        print(f"Serving {service.model().info_['name']} at {address}", file=sys.stderr, flush=True)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            lifespan="off",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        await uvicorn.Server(config).serve([listener])

@@ -7,12 +7,15 @@ from collections.abc import Callable
 
 from rcc.data.collections.capture import Asked
 from rcc.models.base import Model
-from rcc.ops.serving.capture import Capture, weight
+from rcc.ops.serving.capture import Capture, held_bytes
 from rcc.ops.serving.limits import RefusalError
 from rcc.ops.serving.worker import Worker
 
+# Of Unix's 0 to 19: the scheduler then gives it about a thirtieth of a worker's time.
 NICENESS = 15
+# About 1,600 pairs of 1,000 rows.
 _BACKLOG_BYTES = 32e6
+# Small batches with rests between them keep it from holding a core when requests come.
 _BATCH_PAIRS = 32
 _REST_SECONDS = 0.1
 # The share of the time that it may take while no worker is free.
@@ -66,7 +69,7 @@ class Shadow:
             if self._queued_bytes - self._done_bytes > _BACKLOG_BYTES:
                 self.counts["dropped"] += 1
             else:
-                self._queued_bytes += weight(asked)
+                self._queued_bytes += held_bytes(asked)
                 self._backlog.append(asked)
 
     async def _answer(self, name: str) -> None:
@@ -83,4 +86,4 @@ class Shadow:
             outcome = "answered"
         finally:
             self.counts[outcome] += len(batch)
-            self._done_bytes += sum(map(weight, taken))
+            self._done_bytes += sum(map(held_bytes, taken))

@@ -22,7 +22,9 @@ from rcc.ops.serving.limits import Limits, RefusalError
 from rcc.plugins import named_plugins
 from rcc.support.environment import own_this_process
 
+# A message starts with its length, in so many bytes.
 _HEADER_BYTES = 8
+# How often a working process's memory is read, and so how long it can grow unseen.
 _WATCH_SECONDS = 0.05
 # Starting again takes about as long.
 _ABANDONED_SECONDS = 2

@@ -1,4 +1,4 @@
-"""Which of a model's figures become metrics, and the tables that hold them all."""
+"""What a model's run shows in MLflow: its datasets, headline metrics and tables of figures."""
 
 import json
 from collections.abc import Mapping
@@ -8,10 +8,11 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput, InputTag
 
 from rcc import catalog
+from rcc.ops.paths import MANIFEST, REAL
 from rcc.ops.tracking.store import Table, numbers
-from rcc.ops.workspace import REAL
 from rcc.support.files import hash_path, read_json
 
+# MLflow allows 36 characters.
 _DIGEST_LENGTH = 16
 # `{}` is the task's own metric. The UI compares runs by whichever is logged first.
 _HEADLINE = (
@@ -48,7 +49,7 @@ def training_sets(task: str, info: Mapping[str, Any]) -> list[Dataset]:
 def scored_sets(task: str, info: Mapping[str, Any]) -> dict[str, Dataset]:
     """Return the sets that have headline metrics, by the names that those start with."""
     found = {}
-    real = read_json(REAL / "manifest.json") if (REAL / "test").is_dir() else None
+    real = read_json(REAL / MANIFEST) if (REAL / "test").is_dir() else None
     if real and real["task"] == task:
         found["real"] = _real("test", real["hash"], real["counts"]["test"])
     if path := catalog.task(task).benchmarks().get("tuebingen"):

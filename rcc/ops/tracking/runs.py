@@ -1,4 +1,4 @@
-"""Records a test of drift as an MLflow run."""
+"""Logs an audit, a benchmark or a test of drift as an MLflow run."""
 
 import re
 from pathlib import Path
@@ -14,8 +14,8 @@ from rcc.training.benchmark.result import Benchmark
 from rcc.training.benchmark.tables import by_set, for_markdown
 
 _AUDIT_FIGURES = ("accuracy", "accuracy_interval", "count", "far_share", "told_apart")
-_HEADLINE = ("accuracy", "count", "far_share")
-_ABOUT = (
+_AUDIT_METRICS = ("accuracy", "count", "far_share")
+_ABOUT_AUDIT = (
     "An audit of the corpus: does anything but cause and effect give the labels away, and do the "
     "splits share pairs? Leaks found: {}. The table `checks` has each figure with its interval."
 )
@@ -26,7 +26,7 @@ _BENCHMARK_FIGURES = (
     "p_value",
     "milliseconds_a_pair",
 )
-_LABELLED = ("accuracy", "calibration_error", "claims_right", "claims_confidence")
+_DRIFT_FIGURES = ("accuracy", "calibration_error", "claims_right", "claims_confidence")
 
 
 def log_audit(tracker: Tracker, folder: Path, corpus_hash: str) -> None:
@@ -38,7 +38,9 @@ def log_audit(tracker: Tracker, folder: Path, corpus_hash: str) -> None:
             return
         tracker.close_killed_runs("audit_hash", identity)
         tags = {"audit_hash": identity, "corpus_hash": corpus_hash}
-        with tracker.run("audit", tags | {DESCRIPTION: _ABOUT.format(len(audit["leaks"]))}) as run:
+        with tracker.run(
+            "audit", tags | {DESCRIPTION: _ABOUT_AUDIT.format(len(audit["leaks"]))}
+        ) as run:
             rows = []
             figures: dict[str, Any] = {"leaks": len(audit["leaks"])}
             for check in audit["checks"]:
@@ -46,7 +48,7 @@ def log_audit(tracker: Tracker, folder: Path, corpus_hash: str) -> None:
                 found = {key: check[key] for key in _AUDIT_FIGURES if key in check}
                 rows.append({"check": name, **numbers(found)})
                 if check.get("question", "direction") == "direction":
-                    figures[name] = {key: found[key] for key in _HEADLINE if key in found}
+                    figures[name] = {key: found[key] for key in _AUDIT_METRICS if key in found}
             tracker.log_tables(run, {"checks": rows})
             tracker.client.log_inputs(
                 run, used_for("audit", simulated(DEFAULT_TASK, "train", corpus_hash))
@@ -65,7 +67,7 @@ def log_benchmark(root: Path, results: Benchmark, seed: int) -> None:
         f"A benchmark on {for_markdown(', '.join(sets))}. Each child run is one method, and the "
         "artifacts hold the tables, the picture and each pair's scores."
     )
-    with tracker.run("benchmark", tags | {"mlflow.note.content": about}) as parent:
+    with tracker.run("benchmark", tags | {DESCRIPTION: about}) as parent:
         tracker.log(parent, params, {})
         with TemporaryDirectory() as folder:
             results.save(folder)
@@ -73,7 +75,7 @@ def log_benchmark(root: Path, results: Benchmark, seed: int) -> None:
         for same in zip(*sets.values(), strict=True):
             method = same[0]["method"][:200]
             about = f"The scores of {for_markdown(method)}. Differences are from the first method."
-            own = {"mlflow.parentRunId": parent, "mlflow.note.content": about}
+            own = {"mlflow.parentRunId": parent, DESCRIPTION: about}
             with tracker.run(method, tags | own) as run:
                 figures = {
                     _metric_name(r["set"]): {key: r[key] for key in _BENCHMARK_FIGURES}
@@ -94,7 +96,7 @@ def log_drift(root: Path, drift: Drift, source: str) -> None:
     with tracker.run("drift", tags) as run, TemporaryDirectory() as folder:
         figures = {
             "drift": {key: found[key] for key in ("drifted", "p_value", "distance", "pairs")},
-            "labelled": {key: (found["labelled"] or {}).get(key) for key in _LABELLED},
+            "labelled": {key: (found["labelled"] or {}).get(key) for key in _DRIFT_FIGURES},
         }
         tracker.log(run, {"model": drift.model, "traffic": source[-500:]}, figures)
         tracker.log_tables(run, {"traits": found["traits"]})

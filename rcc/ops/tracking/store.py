@@ -1,15 +1,13 @@
-"""Starts MLflow's own UI on the workspace's store."""
+"""Opens a workspace's MLflow store, and logs runs to it."""
 
 import getpass
 import json
 import logging
-import os
 import re
 import shutil
 import socket
 import sqlite3
 import subprocess
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -26,8 +24,8 @@ from mlflow.utils.time import get_current_time_millis
 from sqlalchemy.exc import SQLAlchemyError
 
 from rcc.errors import InputError
-from rcc.ops.workspace import DATABASE, STORE, find_root, local_uri, sqlite_uri, tracking_uri
-from rcc.support.environment import own_environment
+from rcc.ops.paths import DATABASE, STORE
+from rcc.ops.workspace import find_root, local_uri, sqlite_uri, tracking_uri
 from rcc.support.files import hash_value
 
 Table = list[dict[str, Any]]
@@ -40,7 +38,9 @@ _ABOUT = (
     "and press Compare. Metrics that start with `real.` come from held-out real pairs, and matter "
     "most. A `tune` run is a search, with its trials under it."
 )
+# The most that every one of MLflow's searches allows.
 _PAGE_SIZE = 1000
+# The columns of MLflow's tables that hold absolute paths.
 _ARTIFACT_PATHS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
@@ -263,27 +263,3 @@ def git_tags() -> dict[str, str]:
         "git_commit": commit,
         "git_dirty": str(bool(changed)).lower(),
     }
-
-
-def open_ui(host: str, port: int) -> None:
-    tracker = Tracker()
-    # The UI's front page is about traces, of which there are none.
-    runs = f"/#/experiments/{tracker.experiment_id()}/runs?workflowType=machine_learning"
-    if tracker.uri.startswith("http"):
-        print(f"This workspace uses an MLflow server. Open {tracker.uri.rstrip('/')}{runs}")
-        return
-    print("The MLflow UI is starting. Stop it with Ctrl+C.")
-    print(f"Open http://{f'[{host}]' if ':' in host else host}:{port}{runs}", flush=True)
-    # By default it would run 16 processes in 2.5 GB.
-    environment = own_environment() | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    flags = [
-        "--backend-store-uri",
-        tracker.uri,
-        "--host",
-        host,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
-    os.execve(sys.executable, [sys.executable, "-m", "mlflow", "ui", *flags], environment)

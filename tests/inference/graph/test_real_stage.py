@@ -10,9 +10,9 @@ import pytest
 import rcc
 from rcc import catalog
 from rcc.models.store.folder import bundled
+from rcc.ops.paths import REAL
 from rcc.ops.pipeline.params import Real, load_params
 from rcc.ops.pipeline.stages import harvest
-from rcc.ops.workspace import REAL
 from rcc.training.tasks.graph.evaluation import arrow_figures
 from rcc.training.tasks.graph.real import LabelledTable
 

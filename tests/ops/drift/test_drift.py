@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,8 +12,10 @@ from rcc.cli import main
 from rcc.data.collections.capture import Asked, CaptureWriter
 from rcc.data.columns import Kind
 from rcc.models.features.sketch import sketches
-from rcc.ops.drift.labelled import Shadowing
-from rcc.ops.drift.reference import Reference, Watch, compare
+from rcc.ops.drift.labelled import Labelled
+from rcc.ops.drift.reference import Reference, compare
+from rcc.ops.registry.shadowing import Shadowing
+from rcc.ops.serving.monitoring import DriftGauges, Monitor
 from rcc.simulate.pairs import simulator_of
 
 
@@ -122,13 +125,29 @@ def test_what_cannot_be_tested_is_refused(pairs, options, message):
         rcc.drift(pairs, **options)
 
 
-def test_a_watch_moves_with_the_latest_pairs(model, usual):
-    watch = Watch()
-    assert watch.p_value(model) is None
-    watch.add(walks(200))
-    assert watch.p_value(model) < 0.001
-    watch.add(usual.pairs[:200])
-    assert watch.p_value(model) > 0.01
+def test_a_servers_gauge_moves_with_the_latest_pairs(model, usual):
+    gauges = DriftGauges(Monitor(), lambda: model)
+
+    def after(pairs):
+        gauges.add(pairs)
+        gauges.refresh()
+        return gauges.p_value
+
+    assert after([]) == 1
+    assert after(walks(200)) < 0.001
+    assert after(usual.pairs[:200]) > 0.01
+
+
+def test_labelled_pairs_are_embedded_once_and_scored_as_they_were_answered(model, usual):
+    corpus, kind = usual[:100], type(model.featurizer_)
+    with mock.patch.object(
+        kind, "transform_both", autospec=True, side_effect=kind.transform_both
+    ) as embed:
+        figures = Labelled.of(model, corpus).figures
+    assert embed.call_count == 1
+    claims = [v for v in rcc.infer_all(corpus.pairs) if v.verdict not in ("undecided", "invalid")]
+    stated = [getattr(claim, f"p_{claim.verdict}") for claim in claims]
+    assert figures["claims_confidence"] == pytest.approx(np.mean(stated))
 
 
 def test_the_bundled_model_knows_its_simulated_and_real_pairs(model):

@@ -92,11 +92,12 @@ def stages(learners, *steps):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("simulate/causes.py", {"simulate"}),
+        ("simulate/mechanisms.py", {"simulate"}),
         ("models/classifiers/forest.py", stages("rcc", "tune", "train", "evaluate")),
         (
             "models/features/hybrid.py",
-            {"audit", *stages("hybrid", "embed", "train", "evaluate")},
+            # Every evaluation on real pairs has a control, whose features lie here too.
+            {"audit", "evaluate-rcc", *stages("hybrid", "embed", "train", "evaluate")},
         ),
         ("training/tasks/pairs/evaluation.py", stages("rcc hybrid", "evaluate")),
         ("models/graph/model.py", set()),

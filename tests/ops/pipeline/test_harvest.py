@@ -7,7 +7,7 @@ from rcc.data.real import harvest as rdatasets
 from rcc.data.shards.pairs import read_corpus
 from rcc.errors import InputError
 from rcc.ops.pipeline.params import load_params
-from rcc.ops.pipeline.presets import editing
+from rcc.ops.pipeline.scaffold import editing
 from rcc.ops.pipeline.stages import harvest
 from rcc.support.files import read_json
 from tests.conftest import ROOT

@@ -4,7 +4,7 @@ import pytest
 
 from rcc.errors import InputError
 from rcc.ops.pipeline.params import check_learners, load_params
-from rcc.ops.pipeline.presets import apply_preset
+from rcc.ops.pipeline.scaffold import apply_preset
 from rcc.support.settings import read_yaml
 from tests.conftest import ROOT
 

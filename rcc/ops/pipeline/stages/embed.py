@@ -7,8 +7,8 @@ from rcc import catalog
 from rcc.data.shards.embeddings import write_embedding
 from rcc.data.shards.store import shards
 from rcc.models.store.folder import save
+from rcc.ops.paths import EMBEDDINGS, variant_folder
 from rcc.ops.pipeline.params import Params, Plan
-from rcc.ops.pipeline.paths import EMBEDDINGS, variant_folder
 from rcc.ops.pipeline.space import combinations
 from rcc.support.files import staged_folder
 from rcc.support.jobs import run_jobs

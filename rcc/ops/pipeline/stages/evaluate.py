@@ -7,9 +7,8 @@ from typing import Any
 from rcc.data.collections.public import data_folder
 from rcc.errors import InputError
 from rcc.models.store.folder import restore
+from rcc.ops.paths import MODELS, REAL, RESULTS, write_figures
 from rcc.ops.pipeline.params import Params, Plan
-from rcc.ops.pipeline.paths import MODELS, RESULTS, write_figures
-from rcc.ops.workspace import REAL
 from rcc.support.drawing import save_picture
 from rcc.support.files import staged_folder, write_text
 from rcc.training.evaluation.plots import CURVES, as_csv

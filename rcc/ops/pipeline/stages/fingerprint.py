@@ -16,9 +16,9 @@ from rcc import catalog
 from rcc.data.collections.public import BENCHMARKS, data_folder
 from rcc.data.real.labels import BUNDLED_LABELS, read_labels
 from rcc.errors import InputError
+from rcc.ops.paths import FINGERPRINTS, PARAMS
 from rcc.ops.pipeline.code_hashes import code_hash
 from rcc.ops.pipeline.params import Params, Plan, Real, check_learners
-from rcc.ops.pipeline.paths import FINGERPRINTS, PARAMS
 from rcc.ops.pipeline.receipts import Outcome, observe
 from rcc.ops.pipeline.space import combinations
 from rcc.ops.pipeline.stages.harvest import label_files

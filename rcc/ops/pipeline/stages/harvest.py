@@ -10,10 +10,9 @@ from rcc.catalog import DEFAULT_TASK
 from rcc.data.real.harvest import INSTALL, harvest, is_installed
 from rcc.data.real.labels import BUNDLED_LABELS, Label, read_labels, save_splits
 from rcc.errors import InputError
+from rcc.ops.paths import PARAMS, REAL
 from rcc.ops.pipeline.params import Params, Real
-from rcc.ops.pipeline.paths import PARAMS
 from rcc.ops.pipeline.supplies import write_supply
-from rcc.ops.workspace import REAL
 
 _BUNDLED = "bundled"
 

@@ -1,9 +1,9 @@
 """Validates and splits your own labelled pairs, if `own.path` names any."""
 
 from rcc.catalog import DEFAULT_TASK
+from rcc.ops.paths import OWN
 from rcc.ops.pipeline.params import Params
 from rcc.ops.pipeline.supplies import write_supply
-from rcc.ops.workspace import OWN
 
 
 def run(params: Params) -> None:

@@ -6,13 +6,13 @@ from statistics import fmean
 from mlflow.entities.model_registry import ModelVersion
 
 from rcc import catalog
+from rcc.ops.paths import AUDIT, DATABASE, MODELS, PARAMS, POLICY, RESULTS
 from rcc.ops.pipeline.params import Params
-from rcc.ops.pipeline.paths import AUDIT, MODELS, PARAMS, RESULTS
 from rcc.ops.pipeline.receipts import Outcome, observe
 from rcc.ops.registry.registration import Candidate, register
 from rcc.ops.registry.versions import CHALLENGER, Registry
 from rcc.ops.tracking.runs import log_audit
-from rcc.ops.workspace import DATABASE, POLICY, local_uri
+from rcc.ops.workspace import local_uri
 from rcc.support.files import read_json
 
 ENTRY_POINT = Path("registry/model.py")

@@ -7,10 +7,9 @@ from pathlib import Path
 from rcc import catalog
 from rcc.data.shards.store import shard_name
 from rcc.errors import InputError
+from rcc.ops.paths import CORPORA, CORPUS_HASHES, MANIFEST, OWN, PARAMS, SIMULATOR_FIT
 from rcc.ops.pipeline.params import Params
-from rcc.ops.pipeline.paths import CORPORA, CORPUS_HASHES, MANIFEST, PARAMS, SIMULATOR_FIT
 from rcc.ops.pipeline.supplies import find_supplies
-from rcc.ops.workspace import OWN
 from rcc.support.files import hash_path, read_json, staged_folder, write_json, write_text
 from rcc.support.jobs import run_jobs
 from rcc.support.settings import Settings

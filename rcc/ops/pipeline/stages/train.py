@@ -8,9 +8,8 @@ from rcc import catalog
 from rcc.data.shards.embeddings import read_embedding
 from rcc.models.base import Model
 from rcc.models.store.folder import read_manifest, restore, save
+from rcc.ops.paths import MANIFEST, MODELS, OWN, REAL, RESULTS, save_training_time, variant_folder
 from rcc.ops.pipeline.params import Params, Plan
-from rcc.ops.pipeline.paths import MANIFEST, MODELS, RESULTS, variant_folder
-from rcc.ops.workspace import OWN, REAL, save_training_time
 from rcc.support.files import hash_value, read_json
 
 

@@ -12,10 +12,10 @@ from rcc.catalog import DEFAULT_TASK
 from rcc.data.pairs import Pairs
 from rcc.errors import InputError
 from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
+from rcc.ops.paths import FINGERPRINTS, SIMULATOR_FIT, STORE
 from rcc.ops.pipeline.params import Params
-from rcc.ops.pipeline.paths import FINGERPRINTS, SIMULATOR_FIT
 from rcc.ops.pipeline.study import best_trial, fail_killed_trials, open_study, run_trials
-from rcc.ops.workspace import STORE, find_root
+from rcc.ops.workspace import find_root
 from rcc.simulate.pairs import Mother
 from rcc.support.files import hash_value, read_json, write_json
 

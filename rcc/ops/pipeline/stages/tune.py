@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from rcc.data.embedded import Embedded
+from rcc.ops.paths import FINGERPRINTS, RESULTS, variant_folder
 from rcc.ops.pipeline.params import Params, Plan
-from rcc.ops.pipeline.paths import FINGERPRINTS, RESULTS, variant_folder
 from rcc.ops.pipeline.space import Range, Space, starting_point
 from rcc.support.files import read_json, write_json
 

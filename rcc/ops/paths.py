@@ -1,9 +1,9 @@
-"""Writes the figures that DVC compares between runs."""
+"""Where a workspace keeps its files, and the small records that stages leave for each other."""
 
 from pathlib import Path
 from typing import Any
 
-from rcc.support.files import write_json
+from rcc.support.files import read_json, write_json
 
 PARAMS = Path("params.yaml")
 FINGERPRINTS = Path("build/fingerprints")
@@ -16,6 +16,14 @@ MODELS = Path("models")
 RESULTS = Path("results")
 AUDIT = RESULTS / "audit"
 MANIFEST = "manifest.json"
+OWN = Path("data/own")
+REAL = Path("data/real")
+# MLflow's default name, so that its own commands find the store with no flags.
+DATABASE = "mlflow.db"
+STORE = Path("registry/store")
+POLICY = Path("registry/policy.yaml")
+# These lie apart from a model, whose bytes must be reproducible.
+_TRAINING_TIMES = Path("build/training")
 
 
 def variant_folder(learner: str, settings: dict[str, Any]) -> Path:
@@ -35,3 +43,13 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, list):
         return [_rounded(item) for item in value]
     return round(value, 4) if isinstance(value, float) else value
+
+
+def save_training_time(checksum: str, started: float, ended: float) -> None:
+    write_json(_TRAINING_TIMES / f"{checksum}.json", [started, ended])
+
+
+def training_time(checksum: str) -> tuple[float, float] | None:
+    """Return the start and end in seconds since 1970, or None if it was trained elsewhere."""
+    path = _TRAINING_TIMES / f"{checksum}.json"
+    return tuple(read_json(path)) if path.is_file() else None
