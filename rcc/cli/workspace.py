@@ -42,7 +42,7 @@ class Preset:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from rcc.ops.pipeline.presets import apply_preset
+        from rcc.ops.pipeline.scaffold import apply_preset
         from rcc.ops.workspace import find_root
 
         apply_preset(find_root(), options.name)

@@ -47,13 +47,15 @@ def read_asked(source: Any, last: int | None = None, options: ReadOptions | None
         return Asked(Pairs(source, lenient=True))
     if is_corpus(source):
         return read_asked(read_labelled(source))
-    if not (Path(source).expanduser() / capture.MARKER).exists():
+    folder = Path(source).expanduser()
+    if not (folder / capture.MARKER).exists():
         return Asked(read_pairs(source, options))
     traffic = read_traffic(source, last and max(last, 1))
-    # Labels come late, so those of older pairs count too.
     labelled = None
-    with suppress(InputError):
-        labelled = read_labelled(source)
+    # Labels come late, so those of older pairs count too. Only they need the whole log read.
+    if (folder / capture.LABELS).exists():
+        with suppress(InputError):
+            labelled = read_labelled(folder)
     return Asked(traffic.pairs, labelled, traffic.records.model.iloc[-1] if len(traffic) else None)
 
 

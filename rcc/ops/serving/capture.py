@@ -17,6 +17,7 @@ from rcc.training.tasks.base import Record
 
 # Pairs wait this long to be written together, and are lost if the server is killed meanwhile.
 _GATHER_SECONDS = 0.05
+# The part of a server's time to stop that is for writing what is left.
 _CLOSE_SECONDS = 2
 # It holds the values of several requests of the default size limit.
 _BACKLOG_BYTES = 64e6

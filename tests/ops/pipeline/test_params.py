@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from rcc.cli import main
 from rcc.errors import InputError
 from rcc.ops.pipeline.params import check_learners, load_params
 from rcc.ops.pipeline.scaffold import apply_preset
@@ -43,8 +44,9 @@ def test_a_mistake_is_named(params_file, right, wrong, message):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_each_preset_is_valid_and_the_default_undoes_it(params_file, preset):
-    apply_preset(params_file.parent, preset)
+def test_each_preset_is_valid_and_the_default_undoes_it(params_file, preset, monkeypatch):
+    monkeypatch.setenv("RCC_WORKSPACE", str(params_file.parent))
+    assert main(["preset", preset]) == 0
     check_learners(load_params(params_file))
     apply_preset(params_file.parent, "default")
     assert read_yaml(params_file) == read_yaml(ROOT / "params.yaml")
