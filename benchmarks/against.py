@@ -38,7 +38,9 @@ from rcc.support.files import hash_file, hash_value, read_json, write_json
 
 ROOT = Path(__file__).parents[1]
 UV = (sys.executable, "-m", "uv", "--quiet")
+# How many times faster than the other commit each measurement aims to be.
 TARGETS = {"first": 3, "predict": 2, "batch": 1.5, "single": 2.5, "server": 2.5, "repro": 2}
+# The size of the timed batch.
 PAIRS = 200
 # These would hand a side the checkout's code, or settings that a new user does not have.
 _UNSET = ("PYTHON", "RCC_", "NUMBA_", "OMP_", "OPENBLAS_", "MKL_", "MLFLOW_TRACKING_URI")

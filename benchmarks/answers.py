@@ -7,10 +7,12 @@ import numpy as np
 
 import rcc
 from benchmarks.timing import best_time, limited_threads, numpy_embedding
+from rcc.models.features.jarfo import JarfoFeatures
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother
 
-TARGET_RATIO = 30
+# The targets: how many times faster than the NumPy embedding, and the memory for a million rows.
+TARGET_RATIO, JARFO_RATIO = 30, 10
 MOST_BYTES = 10**9
 
 
@@ -36,8 +38,11 @@ def main() -> int:
         plain = yardstick(pairs)
         scores = best_time(lambda: model.causation_score(pairs), 3) / len(pairs)
         verdicts = best_time(lambda: rcc.infer_all(pairs, model=model), 3) / len(pairs)
+        jarfo = JarfoFeatures().fit(pairs)
+        features = best_time(lambda: jarfo.transform_both(pairs), 3) / len(pairs)
     print(f"NumPy float64 embedding alone: {1000 * plain:.1f} ms a pair")
-    for name, seconds in (("probabilities", scores), ("whole verdict", verdicts)):
+    costs = {"probabilities": scores, "whole verdict": verdicts, "Jarfo's features": features}
+    for name, seconds in costs.items():
         print(f"{name}: {1000 * seconds:.2f} ms a pair, {plain / seconds:.0f} times faster")
 
     x, noise = np.random.default_rng(0).standard_normal((2, 1_000_000))
@@ -46,7 +51,8 @@ def main() -> int:
     rcc.infer(x, y, model=model)
     peak = tracemalloc.get_traced_memory()[1]
     print(f"a million rows: {peak / 1e6:.0f} MB, {peak / (2 * x.nbytes):.0f} times the input")
-    return int(plain / verdicts < TARGET_RATIO or peak > MOST_BYTES)
+    is_slow = plain / verdicts < TARGET_RATIO or plain / features < JARFO_RATIO
+    return int(is_slow or peak > MOST_BYTES)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from rcc.support.arrays import Flags, Floats
 from rcc.training.own_data import recordings, train_on_series
 from rcc.training.tasks.arrow import evaluate
 
+# Of each set's recordings, the first train the models and the rest test them.
 TRAINING_SEGMENTS = 60
 # No model was trained or chosen on this seed.
 SEED = 2015

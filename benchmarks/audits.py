@@ -14,7 +14,9 @@ from rcc.training.audit.audit import run_audit
 from rcc.training.audit.settings import AuditSettings
 from rcc.training.audit.shortcuts import SOURCES
 
+# As many as an audit samples by default.
 PAIRS = 4000
+# Enough to see a rate of false alarms of a few percent.
 FAIR_CORPORA = 200
 
 

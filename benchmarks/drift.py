@@ -19,6 +19,7 @@ from rcc.simulate.pairs import Mother, simulator_of
 from rcc.stats.intervals import wilson_interval
 from rcc.support.arrays import Floats
 
+# Pairs in a batch, and the quarter of them that another source replaces.
 BATCH, REPLACED = 200, 50
 
 

@@ -11,6 +11,7 @@ from rcc.data.pairs import Pairs
 from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
 from rcc.support.compiled import thread_count
 
+# The targets. The error is the one that `KernelMeanEmbedding` documents.
 MAX_ERROR = 1e-4
 MIN_TWO_THREAD_GAIN = 1.6
 # NumPy's time does not depend on the batch, so it gets only the first pairs, this many rows in all.

@@ -22,12 +22,14 @@ from rcc.simulate.lags import UNSEEN, LagSimulator, driven, remembered, shocks
 from rcc.support.arrays import Floats
 from rcc.training.tasks.lag import DIRECTIONS, claim, judged
 
+# The sizes of the three simulated studies.
 RECORDINGS, SEEDS, TABLES = 1000, 100, 40
 WIDE = LagSimulator(rows=(100, 2000), strength=(0.3, 2))
 OTHER_WORLDS = {
     "clear": (LagSimulator(rows=(300, 2000), strength=(0.6, 2)), 600),
     "faint": (LagSimulator(rows=(100, 2000), strength=(0.1, 0.3)), 150),
 }
+# The length of each unrelated series.
 ROWS = 500
 # The Tübingen pairs whose rows are successive moments, and in which neither column is a clock.
 SENSORS = (48, 49, 50, 51, 65, 66, 67, 68, 69, 72, 77, 78, 79, 80, 81, 82, 83, 87, 96)

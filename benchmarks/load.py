@@ -34,6 +34,7 @@ from rcc.ops.workspace import find_root
 
 SERVE = [sys.executable, "-m", "rcc", "serve"]
 PAIR_SERVER = [*SERVE, "--model", str(BUNDLED / "hybrid")]
+# The length of the test of swapping models, and the targets that the server is held to.
 SWAP_SECONDS, TARGET_RATE = 60, 80
 MOST_CAPTURE_COST, MOST_MEGABYTES, MOST_PING_SECONDS = 0.1, 1500, 1
 

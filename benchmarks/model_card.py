@@ -13,6 +13,7 @@ from rcc.simulate.pairs import Mother
 from rcc.training.evaluation.outcomes import Outcomes
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes
 
+# Bands of confidence. The last reaches past 1, so that it holds certainty.
 _BANDS = ((0.5, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 0.9), (0.9, 1.01))
 _DIRECTIONS = ("forward", "backward")
 

@@ -19,6 +19,7 @@ from rcc import Pairs, infer_all
 from rcc.present.explanation.evidence import FORMS, OTHER, judge_noise, noise_form
 from rcc.support.arrays import Floats
 
+# Any fixed seed, so that the figures repeat.
 SEED = 453
 CLEAR = (
     "Clear signal: noise of level 0.1 to 0.5, and a rank correlation of at least 0.5 between "

@@ -18,6 +18,7 @@ from rcc.data.collections.reading import read_labelled
 from rcc.simulate.pairs import Mother
 from rcc.training.tasks.pairs.evaluation import predict_outcomes
 
+# The mean accuracy that the learner is held to on `_TARGET_SETS`.
 TARGET = 0.95
 _TARGET_SETS = ("AN", "LS", "MN-U")
 _PUBLIC_SETS = (*_TARGET_SETS, "SIM", "SIM-G", "tuebingen")

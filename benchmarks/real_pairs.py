@@ -21,8 +21,8 @@ from rcc.models.features.examples import embed
 from rcc.models.learner import simulated_half
 from rcc.ops.tracking.store import Tracker
 from rcc.simulate.pairs import Mother
+from rcc.training.tasks.pairs.evaluation import held_out_control, held_out_verdicts, measure
 from rcc.training.tasks.pairs.real import MOST_SIMULATED
-from rcc.training.tasks.pairs.real_evaluation import held_out_control, held_out_verdicts, measure
 
 _CLAIMS = (
     "confounding_auc",

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from rcc.data.pairs import Pairs
 from rcc.support.arrays import Floats
 
+# Their cosines at 3,000 features take 24 MB.
 _ROWS_AT_ONCE = 1000
 
 

@@ -28,7 +28,7 @@ COMPONENTS = {
     "kcdc_score": "rcc.models.features.kcdc:KcdcScore",
     "points": "rcc.models.features.scatter:PointSample",
     "images": "rcc.models.features.scatter:ScatterImages",
-    "members": "rcc.models.features.union:MemberFeatures",
+    "members": "rcc.models.classifiers.stack:MemberFeatures",
     "signed_score": "rcc.models.classifiers.signed_score:SignedScore",
     "two_forests": "rcc.models.classifiers.forest:TwoForests",
     "svm": "rcc.models.classifiers.svm:SupportVectors",
@@ -143,6 +143,7 @@ def _between(low: float, high: float) -> dict[str, Any]:
     return {"low": low, "high": high, "log": True}
 
 
+# Settings that several recipes share. A list or a range is a space that `tune` searches.
 _MANY_FEATURES = {"n_estimators": 400, "num_leaves": _between(16, 64)}
 _GRAPH_TREES = {"n_estimators": [300, 150], "learning_rate": 0.06, "num_leaves": 15}
 _RCC_VARIANT = {"n_features": 300}

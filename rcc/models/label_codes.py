@@ -5,6 +5,7 @@ be "backward", which sorts first both as a name and as -1, or a user's own "neit
 can tell: backward pairs are the mirror images of forward ones.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from rcc.stats.intervals import sign_flip_p_value
 from rcc.support.arrays import Floats, Ints
 
 # The sorted labels, by how many there are and by the code of "forward".
-_READINGS = {
+_READINGS: dict[tuple[int, int], Sequence[str]] = {
     (2, 1): [Relation.BACKWARD, Relation.FORWARD],
     (3, 1): [Relation.BACKWARD, Relation.FORWARD, NEITHER],
     (3, 2): [Relation.BACKWARD, NEITHER, Relation.FORWARD],
@@ -35,7 +36,9 @@ _PAIRS_A_CLASS = 200
 
 
 def are_codes(y: Any) -> bool:
-    classes = np.unique(y) if np.asarray(y).dtype.kind in "iu" else []
+    if np.asarray(y).dtype.kind not in "iu":
+        return False
+    classes = np.unique(y)
     return len(classes) > 1 and np.array_equal(classes, np.arange(len(classes)))
 
 

@@ -22,6 +22,7 @@ from rcc.simulate.draws import (
 from rcc.support.arrays import Floats
 
 Distribution = Callable[[Generator, int], Floats]
+# The smallest balanced design: as short as the shortest default pair.
 _FEWEST_ROWS = 30
 
 

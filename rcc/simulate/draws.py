@@ -133,6 +133,7 @@ def peaked(rng: Generator, x: Floats) -> Floats:
     return np.exp(-np.square((x - rng.uniform(-1, 1)) / rng.uniform(0.8, 2.5)))
 
 
+# The relative weights with which curves are drawn.
 _INCREASING = {linear: 3, bent: 2, saturating: 2, sigmoid: 2, monotone: 2}
 _ANY = {**_INCREASING, polynomial: 1.2, wavy: 3, kinked: 1, peaked: 0.8}
 

@@ -31,6 +31,7 @@ _NUMERIC_CAUSES = {name: weight for name, weight in wide.DEFAULT_CAUSES.items() 
 _Drawn = tuple[Floats, list[Kind], Flags, Flags]
 # Shapes are borrowed from this fold of the real corpus alone, so that the others stay held out.
 SHAPE_FOLD = 4
+# A real column lends its shape only if it has a value for each percentile.
 _FEWEST_VALUES = 100
 
 

@@ -22,7 +22,9 @@ from rcc.support.settings import Settings
 Curve = Callable[[Generator, Floats], Floats]
 Rows = Annotated[int, Field(ge=60, le=MOST_MOMENTS)]
 Strength = Annotated[float, Field(gt=0, le=100)]
+# The shares of RELATIONS.
 _PRIOR = (0.28, 0.28, 0.14, 0.3)
+# Steps that are dropped, so that a recording does not begin with its filter's start from rest.
 _WARM_UP = 40
 
 

@@ -26,7 +26,9 @@ from rcc.stats.ranks import uniform_ranks
 from rcc.support.arrays import Floats, Ints
 from rcc.support.settings import Settings
 
+# A column with so few values is coarse already, and is left as it is.
 _FEW_LEVELS = 12
+# A variation of a real pair keeps at least this many.
 _FEWEST_ROWS = 40
 
 

@@ -41,6 +41,7 @@ _ELEMENTARY: tuple[tuple[float, Function], ...] = (
     (0.7, lambda t: t + np.sin(2 * t) / 2),
 )
 _WEIGHTS = np.array([weight for weight, _ in _ELEMENTARY])
+# The shares of OUTCOMES: four forms alike, and a tenth for any other.
 _PRIOR = (0.225, 0.225, 0.225, 0.225, 0.1)
 
 

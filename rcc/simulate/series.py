@@ -27,6 +27,7 @@ from rcc.support.arrays import Floats
 from rcc.support.settings import Settings
 
 PROCESSES = IRREVERSIBLE | REVERSIBLE
+# Steps that are dropped, since a process's start from rest would itself give it an arrow.
 _BURN_IN = 300
 
 Weights = dict[str, Annotated[float, Field(ge=0)]]

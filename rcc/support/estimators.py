@@ -25,7 +25,7 @@ class Estimator:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters; if `deep`, also those of components, as `component__name`."""
-        params = {}
+        params: dict[str, Any] = {}
         for name in self._defaults():
             value = getattr(self, name)
             if deep and is_estimator(value):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from rcc.errors import InputError
 
+# The order in which kinds of fault are reported.
 _RANKS = {"extra_forbidden": 0, "value_error": 1, "missing": 1}
 _UNION_MEMBERS = ("bool", "int", "float", "str")
 

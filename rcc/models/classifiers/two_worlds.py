@@ -29,11 +29,11 @@ _DOUBT = 3
 # Towards the starting values, since the pairs of a family are not separate evidence.
 _RIDGE = 5
 _OWN_SHAPE = ("_marginal_", "_kind_", "log_rows")
-# Three for each inner fold.
-FEWEST_FAMILIES = 12
-_INNER_FOLDS = 4
+# The blends are fitted out of fold, and each fold needs a few families.
+INNER_FOLDS = 4
+FEWEST_FAMILIES = 3 * INNER_FOLDS
 # The trees of direction learn what is left once this much of the simulated log-odds is believed.
-_FIRST_TRUST = 0.3
+FIRST_TRUST = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,13 +195,13 @@ class TwoWorlds(Estimator):
         self.simulated_, self.calibration_ = classifier, calibration
         self.families_, codes = np.unique(real.families, return_inverse=True)
         prior = self._prior(real.embedded.forward, real.embedded.mirrored)
-        known = _FIRST_TRUST * capped(prior[:, 2])
+        known = FIRST_TRUST * capped(prior[:, 2])
         rng = np.random.default_rng(self.random_state)
-        folds = rng.permutation(len(self.families_))[codes] % _INNER_FOLDS
+        folds = rng.permutation(len(self.families_))[codes] % INNER_FOLDS
 
         originals = real.originals
         unseen = np.zeros((3, real.count))
-        for fold in range(_INNER_FOLDS):
+        for fold in range(INNER_FOLDS):
             kept, held_out = folds != fold, folds[: real.count] == fold
             self._grow(real[kept], known[kept], simulated)
             examples = originals.embedded[held_out]
@@ -251,7 +251,7 @@ class TwoWorlds(Estimator):
         signs = label_signs(labels)
         self.trusts_ = fit_coefficients(
             lambda trusts: direction(trusts, realness, shapes, prior[:, 2])[0],
-            [1, _FIRST_TRUST],
+            [1, FIRST_TRUST],
             signs,
             real.family_weights(),
         )

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import linalg, ndimage
 
 from rcc.data.timeline import Moments, in_order
+from rcc.models.features.arrow import entropy
 from rcc.models.features.base import BothWaysFeaturizer
 from rcc.models.features.probe_inputs import uniform
 from rcc.stats.seasonality import NOTHING, Background, seasons, standardised
@@ -164,7 +165,7 @@ def _as_present_cause(source: Series, target: Series, curves: Floats) -> Measure
     weights = curves @ target.innovations
     left = target.innovations - weights @ curves
     noise, size = scaled(left), np.sqrt(left @ left / count) + 1e-3
-    information = _entropy(target.innovations) - _entropy(noise) - np.log(size)
+    information = entropy(target.innovations) - entropy(noise) - np.log(size)
     ties = np.square(curves[:shapes] @ scaled(np.abs(softened(noise)))).sum() / count
     bends = np.square(weights[1:shapes]).sum() / count
     return {
@@ -184,15 +185,15 @@ def scatter(cause: Floats, effect: Floats) -> Measures:
     straight = scaled(effect - weights[:2] @ curves[:2])
     left = effect - weights @ curves
     noise = scaled(left)
-    own = _entropy(cause)
+    own = entropy(cause)
     measures = {
         "together": abs(weights[1]) / np.sqrt(count),
         "together_evidence": evidence(weights[1] ** 2 / count, 1, count),
         "bend": evidence(weights[2:] @ weights[2:] / max(count - weights[1] ** 2, 1e-6), 3, count),
         "entropy": own,
-        "straight_entropy": _entropy(straight),
-        "straight_cost": np.sqrt(count) * (own + _entropy(straight)),
-        "curved_cost": np.sqrt(count) * (own + _entropy(noise) + np.log(left.std() + 1e-3)),
+        "straight_entropy": entropy(straight),
+        "straight_cost": np.sqrt(count) * (own + entropy(straight)),
+        "curved_cost": np.sqrt(count) * (own + entropy(noise) + np.log(left.std() + 1e-3)),
     }
     views = {"size": np.abs(softened(noise)), "core": np.tanh(2 * straight) - 0.7 * straight}
     for name, view in views.items():
@@ -220,13 +221,6 @@ def _gains_by_lag(source: Series, target: Series, outcomes: Floats) -> Floats:
     grams = source.shapes @ source.shapes.swapaxes(1, 2) - known @ known.swapaxes(1, 2)
     factors = np.linalg.cholesky(grams + _SHAPE_RIDGE * count * np.eye(shapes))
     return np.asarray(np.square(np.linalg.solve(factors, source.shapes @ outcomes)) / count)
-
-
-def _entropy(values: Floats) -> float:
-    """Vasicek's estimate for standardised values, up to a constant."""
-    ordered, span = np.sort(values), max(int(np.sqrt(len(values))), 1)
-    gaps = (ordered[span:] - ordered[:-span]) * len(values) / span
-    return float(np.log(gaps + 0.01).mean())
 
 
 class Description(NamedTuple):

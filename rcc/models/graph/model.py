@@ -17,7 +17,12 @@ from rcc.models.base import Model
 from rcc.models.classifiers import two_worlds
 from rcc.models.classifiers.base import to_logits, to_probabilities
 from rcc.models.classifiers.boosting import total
-from rcc.models.classifiers.two_worlds import FEWEST_FAMILIES, RealExamples
+from rcc.models.classifiers.two_worlds import (
+    FEWEST_FAMILIES,
+    FIRST_TRUST,
+    INNER_FOLDS,
+    RealExamples,
+)
 from rcc.models.graph.base import Examples, embed
 from rcc.models.graph.edges import EdgeFeatures, Survey
 from rcc.models.graph.search import NO_EDGE, Constraints
@@ -25,9 +30,6 @@ from rcc.models.learner import Learner
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
 from rcc.support.estimators import Estimator
 
-_INNER_FOLDS = 4
-# The shape trees learn what is left once this much of the pair trees' log-odds is believed.
-_FIRST_TRUST = 0.3
 # A table whose links look as real as they look simulated is half in each world.
 _STEEPNESS = 3
 
@@ -73,11 +75,11 @@ class RealStage(Estimator):
         self.families_ = np.unique(pairs.families)
         folds = np.random.default_rng(self.random_state).permutation(len(self.families_))
         of_pairs, of_links = (
-            folds[np.searchsorted(self.families_, names)] % _INNER_FOLDS
+            folds[np.searchsorted(self.families_, names)] % INNER_FOLDS
             for names in (pairs.families, families)
         )
-        known, unseen = _FIRST_TRUST * two_worlds.capped(leans), np.zeros((2, len(labels)))
-        for fold in range(_INNER_FOLDS):
+        known, unseen = FIRST_TRUST * two_worlds.capped(leans), np.zeros((2, len(labels)))
+        for fold in range(INNER_FOLDS):
             self._grow(pairs[of_pairs != fold], known[of_pairs != fold])
             unseen[:, of_links == fold] = self._expert_logits(
                 links.pair_features[:, of_links == fold]
@@ -88,7 +90,7 @@ class RealStage(Estimator):
         (causal, shapes), weights = unseen, family_weights(families, labels)
         votes = _votes(links, shapes)
         self.trusts_ = two_worlds.fit_coefficients(
-            lambda trusts: trusts @ votes, [1, 0.1, _FIRST_TRUST], signs, weights
+            lambda trusts: trusts @ votes, [1, 0.1, FIRST_TRUST], signs, weights
         )
         self.line_ = two_worlds.fit_coefficients(
             lambda line: line[0] * causal + line[1],

@@ -15,9 +15,9 @@ from rcc.data.columns import Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import Relation
 from rcc.models.classifiers.neural import ImageNetwork, import_torch
+from rcc.models.classifiers.stack import SEPARATOR
 from rcc.models.features.measures import marginal
 from rcc.models.features.scatter import DRAWN_ROWS, Cloud, ScatterImages
-from rcc.models.features.union import SEPARATOR
 from rcc.models.learner import Learner
 from rcc.present.explanation.contrast import Question
 from rcc.present.explanation.neighbours import best_reflection

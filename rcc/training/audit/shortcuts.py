@@ -14,9 +14,9 @@ from rcc.stats.intervals import wilson_interval
 from rcc.support.arrays import Floats, Ints, Texts
 from rcc.support.boosters import REPEATABLE, import_lightgbm
 
-# Two for each fold of the cross-validation.
-FEWEST_PAIRS = 10
+# The usual five-fold cross-validation, with at least two pairs a fold.
 _FOLDS = 5
+FEWEST_PAIRS = 2 * _FOLDS
 SOURCES = {
     "marginals": "each column's own shape",
     "distinct_values": "the counts of distinct values",

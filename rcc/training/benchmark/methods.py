@@ -27,6 +27,7 @@ from rcc.support.files import hash_path, hash_value, read_json, write_json
 from rcc.support.jobs import run_jobs
 from rcc.support.plugin_code import plugin_parts, sources
 
+# Part of the key of stored progress, so that raising it discards what was kept.
 FORMAT_VERSION = 1
 # Below this many seconds of work, starting worker processes costs more than it saves.
 _WORTH_WORKERS = 10

@@ -32,8 +32,8 @@ from rcc.training.benchmark.methods import (
 from rcc.training.benchmark.result import Benchmark, Entry, check_target, figures, is_folder
 from rcc.training.benchmark.score_files import ScoreFile
 from rcc.training.benchmark.sets import ShownSet, known_sets, open_set
+from rcc.training.tasks.pairs.evaluation import held_out_control, held_out_verdicts
 from rcc.training.tasks.pairs.real import MOST_SIMULATED
-from rcc.training.tasks.pairs.real_evaluation import held_out_control, held_out_verdicts
 
 # A method that answers at random passes this check once in 65,536 times.
 _MIRRORED_PAIRS = 16

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 # The letters that NumPy sets aside for a number in an array of texts.
 _NUMBER_AS_TEXT = 32
+# The terms at which the estimate for one categorical column is capped.
 _MOST_CATEGORIES = 100
 
 

@@ -131,6 +131,7 @@ TOLERANCE = 0.1
 _SAMPLE_ROWS = 300
 _PROBES = 300
 _TRANSFORM_FEATURES = 3000
+# Of the bootstrap behind the interval of an exponent.
 _RESAMPLES = 2000
 # A check's title, what its sizes count, and what it measures.
 _CHECKS = {

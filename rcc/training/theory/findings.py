@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Floats
+from rcc.training.evaluation.results import Hits
 
 
 class Findings(NamedTuple):
@@ -21,7 +21,7 @@ def accuracy(hits: Floats) -> dict[str, Any]:
 
 
 def interval(values: Floats) -> list[float]:
-    return bootstrap_interval(values, np.ones(len(values)), np.arange(len(values)).astype(str))
+    return bootstrap_interval(*Hits.of(values))
 
 
 def in_words(figures: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rcc
-from rcc.models.features.slope import slope
+from rcc.models.features.classic import slope
 
 
 def integer_bits(number):

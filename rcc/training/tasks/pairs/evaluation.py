@@ -1,22 +1,35 @@
-"""Scores a model on a labelled corpus, with the classic scores alongside."""
+"""Scores a model on labelled pairs, beside the classic scores and a control of each column alone.
 
+Real pairs are scored in families that the model did not learn from.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rcc.data.corpus import Corpus, inseparable
+from rcc.data.embedded import Embedded
 from rcc.data.relations import RELATIONS
+from rcc.data.shards.pairs import read_corpus
 from rcc.data.shards.store import validate
 from rcc.diagnostics import collected
+from rcc.inference.pairs.judge import judge
+from rcc.inference.pairs.verdict import Verdict
 from rcc.models.classifiers.base import direction_only
+from rcc.models.classifiers.boosting import total
+from rcc.models.classifiers.two_worlds import shape_trees
 from rcc.models.features.classic import igci, reci
-from rcc.models.learner import Learner, trained_on
+from rcc.models.features.hybrid import MarginalFeatures
+from rcc.models.learner import Learner, simulated_half, trained_on
 from rcc.models.store.folder import bundled
-from rcc.support.arrays import Floats
-from rcc.training.evaluation.outcomes import Outcomes
+from rcc.support.arrays import Floats, Ints
+from rcc.training.evaluation.outcomes import Outcomes, real_figures
 from rcc.training.evaluation.results import Hits, Report
+from rcc.training.tasks.pairs.real import real_examples, with_examples
 
 
 def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
@@ -86,3 +99,77 @@ def check_predictions(probabilities: Floats, ids: list[str], source: str) -> Non
     each = {name: {"must be a probability": lambda column: column.between(0, 1)} for name in names}
     whole = {"probabilities must sum to one": lambda rows: np.isclose(rows[names].sum(axis=1), 1)}
     validate(frame, each, [whole], "pair", source)
+
+
+def real_reports(model: Learner, real: Path, splits: list[str]) -> dict[str, Report]:
+    # Imported late: a server draws nothing.
+    from rcc.training.evaluation.plots import draw_model
+
+    control = fit_control(read_corpus(real / "train"))
+    reports = {}
+    for split in splits:
+        corpus = read_corpus(real / split)
+        verdicts, controls = judge(model, corpus.pairs), control(corpus)
+        baselines = {"marginals_only": _outcomes(corpus, controls)}
+        draw = partial(draw_model, outcomes_of(corpus, verdicts), baselines)
+        seen = {"trained_on_pairs": int(trained_on(model, corpus.pairs).sum())}
+        reports[split] = Report(measure(corpus, verdicts, controls) | seen, draw=draw)
+    return reports
+
+
+def measure(corpus: Corpus, verdicts: list[Verdict], control: Floats) -> dict[str, Any]:
+    claims = np.array([verdict.verdict for verdict in verdicts])
+    outcomes = outcomes_of(corpus, verdicts)
+    return real_figures(outcomes, _outcomes(corpus, control), corpus.families, claims)
+
+
+def outcomes_of(corpus: Corpus, verdicts: list[Verdict]) -> Outcomes:
+    def probabilities(verdict: Verdict) -> list[float]:
+        if verdict.p_forward is None:
+            lean = verdict.score or 0
+            return [(1 + lean) / 2, (1 - lean) / 2, 0, 0]
+        return [getattr(verdict, f"p_{relation}") or 0 for relation in RELATIONS]
+
+    return _outcomes(corpus, np.array([probabilities(verdict) for verdict in verdicts]))
+
+
+def fit_control(training: Corpus, seed: int = 0) -> Callable[[Corpus], Floats]:
+    """Train on real pairs, seeing each column alone. The result gives pairs' probabilities."""
+    featurizer = MarginalFeatures().fit(training.pairs)
+    examples = real_examples(featurizer, training, seed)
+    # Every feature here is of one column, so the trees may read them all.
+    unnamed = replace(examples, embedded=replace(examples.embedded, names=()))
+    trees = shape_trees(unnamed, np.zeros(len(examples.embedded)), seed)
+
+    def answer(corpus: Corpus) -> Floats:
+        forward, mirrored = featurizer.transform_both(corpus.pairs)
+        lean = np.tanh((total(trees, forward) - total(trees, mirrored)) / 4)
+        return direction_only(lean)
+
+    return answer
+
+
+def held_out_verdicts(
+    model: Learner, corpus: Corpus, folds: Ints, simulated: Embedded, seed: int = 0
+) -> list[Verdict]:
+    """Judge each fold by the model's recipe, which learns its real half from the other folds."""
+    half = simulated_half(model)
+    examples = real_examples(half.featurizer_, corpus, seed)
+    verdicts: dict[int, Verdict] = {}
+    for fold in np.unique(folds):
+        others = examples[np.resize(folds != fold, len(examples.embedded))]
+        judged = judge(with_examples(half, others, simulated, seed), corpus.pairs[folds == fold])
+        verdicts.update(zip(np.flatnonzero(folds == fold), judged, strict=True))
+    return [verdicts[position] for position in range(len(corpus))]
+
+
+def held_out_control(corpus: Corpus, folds: Ints, seed: int = 0) -> Floats:
+    probabilities = np.zeros((len(corpus), len(RELATIONS)))
+    for fold in np.unique(folds):
+        control = fit_control(corpus[folds != fold], seed)
+        probabilities[folds == fold] = control(corpus[folds == fold])
+    return probabilities
+
+
+def _outcomes(corpus: Corpus, probabilities: Floats) -> Outcomes:
+    return Outcomes(probabilities, corpus.labels, corpus.weights, corpus.groups)

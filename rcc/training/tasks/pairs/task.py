@@ -17,7 +17,7 @@ from rcc.models.learner import Learner
 from rcc.models.store.folder import BUNDLED
 from rcc.simulate.pairs import Mother
 from rcc.training.tasks.base import Record, Task
-from rcc.training.tasks.pairs import evaluation, real, real_evaluation, serving
+from rcc.training.tasks.pairs import evaluation, real, serving
 
 
 def read_gate_set(path: Path, trained_on: Path) -> Corpus:
@@ -59,7 +59,7 @@ class PairsTask(Task):
 
     learn_real = staticmethod(real.learn_real)
     remember_own = staticmethod(real.remember_own)
-    real_reports = staticmethod(real_evaluation.real_reports)
+    real_reports = staticmethod(evaluation.real_reports)
     held_out_real = staticmethod(real.held_out)
 
     hits = staticmethod(evaluation.hits)
