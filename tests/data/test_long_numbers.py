@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
+import rcc
 from rcc.data.cells.array_likes import as_column
 from rcc.data.columns import Kind
 from rcc.data.tables.table import Table
@@ -75,3 +76,13 @@ def test_ids_that_a_spreadsheet_has_rounded_are_refused(read):
     for table in (read(content.getvalue()), Table.from_frame(frame.astype(float))):
         with pytest.raises(InputError, match=r"'shop'.*lost their last digits"):
             table.column("shop")
+
+
+def test_a_slope_and_groups_survive():
+    rng = np.random.default_rng(0)
+    shop = np.repeat(np.arange(40), 10)
+    price = 2 * shop + rng.integers(0, 20, 400)
+    sales = 5 * shop - price + 3 * rng.standard_normal(400)
+    frame = pd.DataFrame({"shop": 12 * 10**17 + shop, "price": BASE + price, "sales": sales})
+    found = rcc.effect(frame, "price", "sales", group="shop", adjust=[])
+    assert found.effect == pytest.approx(-1, abs=0.1)

@@ -28,11 +28,18 @@ _DOTTED_CLOCK = r"^([01]\d|2[0-3])\.([0-5]\d)\.([0-5]\d)$"
 # 2020m1, 2020-Q1 and 2020-W05, as Stata, Eurostat and ISO 8601 write them.
 _PERIOD = r"(?i)^(?P<year>(?:1[6-9]|2[01])\d\d)[-: ]?(?P<letter>[wmqhs])(?P<number>\d\d?)$"
 _MONTHS_A_PERIOD = {"m": 1, "q": 3, "h": 6, "s": 6}
-# A year and two more fields, in a language or an order that is not read.
-DATE_LIKE = (
-    r"^(\d\d?\.?[-/ ]?(de )?[^\d]{3,14}(19|20)\d\d|(19|20)\d\d[^\d]{1,12}\d\d?[^\d]{1,3}\d\d?"
-    r"[^\d]{0,3}|(19|20)\d\d[-/]\d{3}|\d\d?[-/]\d\d?[-/](\d\d){1,2})([ T:_]\d\d?[:.h]\d\d.*)?$"
+# What has the fields of a date, in a language or an order that is not read.
+_FULL_YEAR = r"(19|20)\d\d"
+_DATE_SHAPES = (
+    rf"\d\d?\D{{3,17}}{_FULL_YEAR}",  # 3 de enero de 2020
+    rf"{_FULL_YEAR}\D{{1,12}}\d\d?\D{{1,3}}\d\d?\D{{0,3}}",  # 2020年1月3日
+    rf"{_FULL_YEAR}([^\da-z/-]{{1,3}}\d\d?\D?|[-/]\d{{3}})",  # 2020:01, 2020-032
+    rf"{_FULL_YEAR}\D?{_MONTH}",  # 2020 Jan
+    rf"\D{{0,3}}\d\d?\D{{1,2}}{_FULL_YEAR}",  # 1Q2020, KW 5/2020
+    r"\d\d?[-/]\d\d?[-/](\d\d){1,2}|(0\d|1[0-2])/\d\d",  # 99/12/31, 01/20
+    rf"\d\dq[1-4]|q[1-4]\D?\d\d|\d\d?-{_MONTH}|\d{{8}}t\d{{4,6}}z?",  # 20Q1, 20-Jan, 20200131T1015
 )
+DATE_LIKE = rf"(?i)^({'|'.join(_DATE_SHAPES)})([ t:_]\d\d?[-:.h]\d\d.*)?$"
 _YEAR = 365.25 * 86_400  # seconds
 
 _CLEAR_FORMATS = (

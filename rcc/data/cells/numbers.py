@@ -18,7 +18,7 @@ WITH_MAGNITUDE = rf"\d ?{_MAGNITUDE}$"
 # Eurostat's flags. Only e, p, r and u (estimated, provisional, revised, unreliable) are no units.
 _FLAGS, _CLEAR_FLAGS = "bcdefimnprsuz", "epru"
 MONEY = rf"{_CURRENCY}|\d[., ]\d{{3}}[.,]\d\d$|^\(\d"
-_UNIT = r"[%‰°\pL][\pL%°/^]{0,11}(?:\^?[23])?"
+_UNIT = r"[%‰°\pL][\pL%°/^]{0,11}(?:\^?[23]|\.)?"
 _AMOUNT = r"[-+]?[\d.,'’ ]*\d\.?"
 _WITH_UNIT = rf"^(?P<number>{_AMOUNT}) ?(?P<unit>{_UNIT})$"
 
@@ -55,11 +55,15 @@ def has_spaced_unit(cells: pa.Array) -> Flags:
 
 
 def are_amounts(cells: pa.Array) -> bool:
-    """Tell whether every cell is a number, if in different currencies or magnitudes."""
-    if not matches(cells, r"\d").all():
+    """Tell whether every cell is a number, if in mixed or unknown currencies, units or digits."""
+    if not matches(cells, r"\p{Nd}").all():
         return False
-    bare = _signed(substitute(substitute(cells, f" ?{_CURRENCY} ?", ""), f" ?{_MAGNITUDE}$", ""))
-    return bool(matches(bare, "|".join(_PATTERNS.values())).all())
+    bare = substitute(substitute(cells, f" ?{_CURRENCY} ?", ""), f" ?{_MAGNITUDE}$", "")
+    bare = substitute(substitute(bare, r"[^\P{Nd}0-9]", "1"), "[·٫]", ".")
+    # With whole numbers alone, "Lot 1" and "0 no" are labels.
+    if matches(bare, r"\d[.,]\d").any():
+        bare = substitute(bare, r"^[^\d\s<>=≤≥]{1,3} |^%| [^\d\s+]{1,4}$|[dD][-+]\d+$", "")
+    return bool(matches(_signed(bare), "|".join(_PATTERNS.values())).all())
 
 
 def without_flags(cells: pa.Array, has_flags: bool) -> pa.Array:

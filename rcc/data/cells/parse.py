@@ -49,8 +49,8 @@ from rcc.support.arrays import Flags, Floats, Ints
 
 _DASH_ADVICE = "could be an accounting zero or a missing value. Write 0, or add --na - for missing."
 _AMOUNTS_ADVICE = (
-    "is one of amounts that differ in currency, magnitude or marks. Write them all alike, or read "
-    "the column as categories with --categorical."
+    "looks like an amount, but its column's currencies, units or marks are mixed or unknown. Write "
+    "plain numbers, or read the column as categories with --categorical."
 )
 _DATES_ADVICE = (
     "looks like a date of an unknown form. Give --date-format, such as %y/%m/%d, write it as "

@@ -81,7 +81,8 @@ def _coded_columns(path: Path, options: ReadOptions) -> list[str]:
 
 def _are_measured(levels: pa.Array) -> bool:
     has_fractions = matches(levels, r"\d[.,]\d*[1-9]").any()
-    return matches(levels, VALUE).mean() > 0.5 and (has_fractions or len(levels) > _MOST_CODES)
+    are_numbers = matches(levels, VALUE).mean() > 0.5
+    return bool(are_numbers and (has_fractions or len(levels) > _MOST_CODES))
 
 
 def read_unlabelled(paths: Sequence[Path], options: ReadOptions) -> Collection:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from functools import cache
+from json import JSONDecodeError
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def read_frame(data: bytes, options: ReadOptions) -> pd.DataFrame:
     )
     try:
         return as_pandas(read(data))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, JSONDecodeError, KeyError) as error:
         raise InputError(f"The {name} data is damaged ({error}). Export it again.") from None
 
 

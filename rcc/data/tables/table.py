@@ -313,7 +313,8 @@ def _read(path: Source, options: ReadOptions) -> Table:
             spelling = options.spelling(evident_decimal(sample := tidy(sample)), separator)
             # Eurostat heads its first column with the names of both axes: geo\time.
             has_flags = any("\\" in name for name in named.names[:1])
-            spelling = replace(spelling, has_flags=has_flags or matches(sample, COLON_GAP).any())
+            has_flags |= bool(matches(sample, COLON_GAP).any())
+            spelling = replace(spelling, has_flags=has_flags)
     body = named.body
     return Table(named.names, body.column, body.lines, source, spelling, options.categorical)
 

@@ -80,7 +80,8 @@ def _against_tiers(lines: list[Line]) -> list[Link]:
     order, number = _tiers(lines), lines[0][0]
     if order["next_only_tiers"]:
         raise _malformed(number, "no tier with a - in this tierstructure")
-    edges, earlier = [], []
+    edges: list[Link] = []
+    earlier: list[str] = []
     for tier, members in enumerate(order["tiers"]):
         effects = earlier + members if tier in order["unlinked_tiers"] else earlier
         edges += _groups([(number, members), (number, effects)])
