@@ -129,7 +129,7 @@ def shadowing(
     }
     labels = records.relation.fillna("").to_numpy(str)
     try:
-        models = list(map(registry.load, names))
+        models: list[Any] = list(map(registry.load, names))
     except InputError:
         # The gates say why a version does not load.
         return None
