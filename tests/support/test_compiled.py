@@ -81,7 +81,7 @@ def test_unrelated_edits_compile_nothing(load):
 
 def test_another_process_finds_the_same_key(load, tmp_path):
     script = (
-        "from made_up.top import answer; from rcc.support.reachable import reachable_digest;"
+        "from made_up.top import answer; from rcc.support.jit import reachable_digest;"
         "print(reachable_digest(answer))"
     )
     expected = reachable_digest(load())

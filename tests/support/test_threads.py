@@ -46,6 +46,6 @@ def test_quiet_in_one_thread_does_not_silence_another():
     with pytest.warns(InputWarning) as seen, ThreadPoolExecutor(1) as pool:
         with collected():
             remark(Code.NOTICE.of(detail="dropped"))
-            pool.submit(remark, "other thread").result()
+            pool.submit(remark, Code.NOTICE.of(detail="other thread")).result()
         remark(Code.NOTICE.of(detail="afterwards"))
     assert [str(warning.message) for warning in seen] == ["other thread", "afterwards"]
