@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from rcc.data.real import harvest as rdatasets
 from rcc.data.shards.pairs import read_corpus
 from rcc.errors import InputError
 from rcc.ops.pipeline.params import load_params
@@ -18,7 +17,7 @@ from tests.files import write_labelled_tables
 def without_the_extra(tmp_path, monkeypatch):
     shutil.copy(ROOT / "params.yaml", tmp_path)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(rdatasets, "is_installed", lambda: False)
+    monkeypatch.setattr(harvest, "is_installed", lambda: False)
 
 
 def run(**real):
