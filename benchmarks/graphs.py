@@ -26,10 +26,10 @@ from rcc.data.real.labels import BUNDLED_LABELS, read_labels
 from rcc.data.shards.graphs import KnownGraph
 from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.edges import Found, find_edges, settle
-from rcc.inference.graph.knowledge import Knowledge, edge_matrix
 from rcc.inference.graph.structure import compare
 from rcc.models.graph.search import Constraints
 from rcc.models.store.folder import bundled, restore
+from rcc.preparation.knowledge import Knowledge, edge_matrix
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import SHAPE_FOLD, Flaws, GraphSimulator
 from rcc.stats.intervals import bootstrap_interval

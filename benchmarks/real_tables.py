@@ -12,9 +12,10 @@ import rcc
 from benchmarks.model_card import header, row
 from rcc.data.columns import Kind
 from rcc.data.tables.table import Table
-from rcc.inference.pairs.columns import judge_named
+from rcc.inference.pairs.columns import judge_asked
 from rcc.models.learner import simulated_half
-from rcc.preparation.design import Design
+from rcc.preparation.prepare import prepare
+from rcc.preparation.question import Question
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother
 from rcc.stats.intervals import wilson_interval
@@ -89,8 +90,8 @@ def verdicts(data: Unrelated, rng: Generator, model: rcc.Learner) -> dict[str, A
     if data.told == "group":
         order = rng.permutation(len(x))
         frame = pd.DataFrame({"x": x, "y": y, "unit": data.known}).iloc[order]
-        table = Table.from_frame(frame)
-        found["Shuffled, in a table"] = judge_named(model, table, "xy", Design(), 0.7).verdict
+        prepared = prepare(Table.from_frame(frame), Question(["x", "y"], columns=()))
+        found["Shuffled, in a table"] = judge_asked(model, prepared, 0.7).verdict
         found["Shuffled, alone"] = rcc.infer(x[order], y[order])
     return found
 

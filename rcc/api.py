@@ -1,26 +1,31 @@
 """The functions that `import rcc` offers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rcc import catalog
+from rcc.data.cells.array_likes import aligned
 from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pairs
-from rcc.diagnostics import Code, remark
+from rcc.data.tables.table import Table
+from rcc.diagnostics import Code, Diagnostic, announce, collected, remark
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
-from rcc.inference.pairs.columns import judge_values
+from rcc.inference.pairs.columns import judge_asked
 from rcc.inference.pairs.judge import judge
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.base import Model
 from rcc.models.store.folder import BUNDLED, bundled, restore
+from rcc.preparation.prepare import prepare
+from rcc.preparation.question import Question, as_table, of_values
 
 if TYPE_CHECKING:
     from rcc.inference.effects.answer import Effect
-    from rcc.inference.graph.knowledge import Knowledge
     from rcc.inference.time.arrow import Arrow
     from rcc.ops.drift.result import Drift
+    from rcc.preparation.knowledge import Knowledge
     from rcc.present.explanation.explanation import Explanation
     from rcc.present.graph.graph import Graph
     from rcc.present.report.report import Report
@@ -82,6 +87,8 @@ def infer(
     adjust: Any = None,
     group: Any = None,
     time: Any = None,
+    counts: Any = None,
+    numeric: Sequence[str] = (),
 ) -> Verdict:
     """Judge whether `x` causes `y`, from the shape of their scatter.
 
@@ -99,6 +106,10 @@ def infer(
         Rows with one value are one subject or site, and are compared within it.
     time : array-like of shape (rows,), optional
         Rows are moments ordered by this, and lags count as evidence.
+    counts : array-like of shape (rows,), optional
+        For how many cases each row stands.
+    numeric : sequence of str, optional
+        Which of "x", "y" and the adjusted columns hold no codes, whatever they look like.
 
     Returns
     -------
@@ -121,14 +132,17 @@ def infer(
     >>> rcc.infer(response, dose).verdict
     'backward'
     """
-    if adjust is None and group is None and time is None:
-        (verdict,) = infer_all([(x, y)], model=model, threshold=threshold)
+    learner = _resolve(model, "pairs")
+    # A name may say that a column holds codes, which only a table's preparation looks for.
+    names = (getattr(values, "name", None) for values in (x, y))
+    if all(told is None for told in (adjust, group, time, counts, *names)):
+        (verdict,) = judge(learner, Pairs([(x, y)], lenient=True), threshold, numeric=numeric)
     else:
-        verdict = judge_values(
-            _resolve(model, "pairs"), x, y, adjust, group, time, threshold
-        ).verdict
+        prepared = prepare(*of_values(x, y, adjust, group, time, counts, numeric))
+        verdict = judge_asked(learner, prepared, threshold).verdict
     if verdict.verdict == "invalid":
         raise InputError(verdict.reason)
+    announce(one for one in verdict.diagnostics if one.kind is Code.MISSING_CODE)
     return verdict
 
 
@@ -173,6 +187,8 @@ def explain(
     adjust: Any = None,
     group: Any = None,
     time: Any = None,
+    counts: Any = None,
+    numeric: Sequence[str] = (),
 ) -> "Explanation":
     """Judge a pair as `infer` does, and show why it gets that verdict.
 
@@ -190,6 +206,10 @@ def explain(
         The values to hold fixed: one column, a list or dict of columns, or a frame.
     group, time : array-like of shape (rows,), optional
         Each row's subject or site, and its moment, as for `infer`.
+    counts : array-like of shape (rows,), optional
+        For how many cases each row stands.
+    numeric : sequence of str, optional
+        Which of "x", "y" and the adjusted columns hold no codes, whatever they look like.
 
     Returns
     -------
@@ -207,9 +227,12 @@ def explain(
     """
     from rcc.present.explanation.evidence import gather
     from rcc.present.explanation.explanation import Explanation
-    from rcc.present.explanation.reading import from_values
+    from rcc.present.explanation.reading import from_table
 
-    judged, scales = from_values(_resolve(model, "pairs"), x, y, (adjust, group, time), threshold)
+    x, y = aligned(*(list(values) if isinstance(values, Iterator) else values for values in (x, y)))
+    table, question = of_values(x, y, adjust, group, time, counts, numeric)
+    judged, scales = from_table(_resolve(model, "pairs"), table, question, threshold, (x, y))
+    announce(one for one in judged.verdict.diagnostics if one.kind is Code.MISSING_CODE)
     return Explanation(gather(judged, threshold, corpus), scales)
 
 
@@ -329,6 +352,9 @@ def discover(
     adjust: Sequence[str] = (),
     group: str | None = None,
     time: str | None = None,
+    counts: str | None = None,
+    exclude: Sequence[str] = (),
+    numeric: Sequence[str] = (),
 ) -> "Graph":
     """Find which columns of a table are directly linked, and which way each link runs.
 
@@ -361,6 +387,12 @@ def discover(
         The column of subjects or sites, within which rows are compared.
     time : str, optional
         The column that orders the rows, so that lags count as evidence.
+    counts : str, optional
+        A column that says for how many cases each row stands.
+    exclude : sequence of str, optional
+        Columns to do without.
+    numeric : sequence of str, optional
+        Columns whose numbers are amounts as they stand: no identifiers, counts or codes.
 
     Returns
     -------
@@ -378,21 +410,15 @@ def discover(
     from rcc.inference.graph.discovery import find_graph
     from rcc.present.graph.graph import Graph
 
-    found = find_graph(
-        _resolve(model, "graph"),
-        frame,
-        columns=columns,
-        categorical=categorical,
-        knowledge=knowledge,
-        skeleton=skeleton,
-        target=target,
-        threshold=threshold,
-        bootstrap=bootstrap,
-        random_state=random_state,
-        adjust=adjust,
-        group=group,
-        time=time,
-    )
+    told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}
+    told |= {"counts": counts, "exclude": exclude, "numeric": numeric}
+    question = Question(outcome=target, columns=columns, is_joint=True, **told)
+    with _answering(frame, categorical) as (table, diagnostics):
+        graph_model = _resolve(model, "graph")
+        found = find_graph(
+            graph_model, table, question, skeleton, threshold, bootstrap, random_state
+        )
+        diagnostics += found.diagnostics
     return Graph.of(found)
 
 
@@ -407,6 +433,9 @@ def effect(
     knowledge: "Knowledge | str | Path | None" = None,
     categorical: Sequence[str] = (),
     model: ModelSource = None,
+    counts: str | None = None,
+    exclude: Sequence[str] = (),
+    numeric: Sequence[str] = (),
 ) -> "Effect":
     """Estimate how much `outcome` changes with `cause`, in their own units, with a 95% interval.
 
@@ -431,6 +460,12 @@ def effect(
         The columns whose numbers are only names.
     model : Model or str or Path, optional
         A graph model, or a source for `load`. By default it is the bundled one.
+    counts : str, optional
+        A column that says for how many cases each row stands.
+    exclude : sequence of str, optional
+        Columns to do without.
+    numeric : sequence of str, optional
+        Columns whose numbers are amounts as they stand: no identifiers, counts or codes.
 
     Returns
     -------
@@ -446,13 +481,15 @@ def effect(
     2.0
     """
     from rcc.inference.effects.question import find_effect
-    from rcc.inference.graph.discovery import as_table
-    from rcc.preparation.design import Design
 
-    table = as_table(frame, categorical)
-    design = Design.of_table(table, adjust, group, time)
-    graph_model = _resolve(model, "graph") if adjust is None else None
-    return find_effect(graph_model, table, (cause, outcome), design, knowledge)
+    told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}
+    told |= {"counts": counts, "exclude": exclude, "numeric": numeric}
+    is_open = adjust is None
+    question = Question([cause], outcome, None if is_open else (), is_open, **told)
+    with _answering(frame, categorical) as (table, diagnostics):
+        found = find_effect(_resolve(model, "graph") if is_open else None, table, question)
+        diagnostics += found.diagnostics
+    return found
 
 
 def report(
@@ -466,6 +503,9 @@ def report(
     knowledge: "Knowledge | str | Path | None" = None,
     categorical: Sequence[str] = (),
     model: ModelSource = None,
+    counts: str | None = None,
+    exclude: Sequence[str] = (),
+    numeric: Sequence[str] = (),
 ) -> "Report":
     """Find what drives `target`: each other column's role, and its effect with a 95% interval.
 
@@ -490,6 +530,12 @@ def report(
         The columns whose numbers are only names.
     model : Model or str or Path, optional
         A graph model, or a source for `load`. By default it is the bundled one.
+    counts : str, optional
+        A column that says for how many cases each row stands.
+    exclude : sequence of str, optional
+        Columns to do without.
+    numeric : sequence of str, optional
+        Columns whose numbers are amounts as they stand: no identifiers, counts or codes.
 
     Returns
     -------
@@ -505,18 +551,18 @@ def report(
     >>> [(d.column, d.role) for d in rcc.report(garden, "growth", knowledge=known).drivers]
     [('sun', 'cause'), ('dice', 'unrelated')]
     """
-    from rcc.inference.graph.discovery import as_table
     from rcc.present.report.origin import of_call
     from rcc.present.report.report import build_report
 
-    table = as_table(frame, categorical)
-    columns = None if columns is None else list(columns)
-    given: dict[str, Any] = {"columns": columns, "adjust": adjust, "group": group, "time": time}
-    given |= {"knowledge": knowledge, "categorical": categorical}
-    origin = of_call(frame, table, target, given)
-    return build_report(
-        _resolve(model, "graph"), table, target, origin, columns, adjust, group, time, knowledge
-    )
+    told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}
+    told |= {"counts": counts, "exclude": exclude, "numeric": numeric}
+    told = {"columns": None if columns is None else list(columns)} | told
+    question = Question(outcome=target, is_joint=True, **told)
+    with _answering(frame, categorical) as (table, diagnostics):
+        origin = of_call(frame, table, target, told | {"categorical": categorical})
+        found = build_report(_resolve(model, "graph"), table, question, origin)
+        diagnostics += [one for one in found.diagnostics if not one.leaves_out]
+    return found
 
 
 def arrow_of_time(
@@ -615,6 +661,17 @@ def _that_answered(name: str | None) -> ModelSource:
     detail = f"{name!r} answered this traffic, but the bundled model is used. Name it with --model."
     remark(Code.NOTICE.of(detail=detail))
     return None
+
+
+@contextmanager
+def _answering(frame: Any, categorical: Sequence[str]) -> Iterator[tuple[Table, list[Diagnostic]]]:
+    """Open a table, and at the end warn once of each diagnostic that was added to the list."""
+    said = list(frame.diagnostics) if isinstance(frame, Table) else []
+    diagnostics: list[Diagnostic] = []
+    with collected():
+        table = as_table(frame, categorical)
+        yield table, diagnostics
+    announce((one for one in diagnostics if one not in said), table.source, stacklevel=5)
 
 
 def _resolve(model: ModelSource, task: str) -> Any:

@@ -21,6 +21,7 @@ from rcc.errors import (
 )
 
 _MOST_NAMED = 8
+_LEFT_OUT = "Column {0!r} is left out: {reason}."
 _COLLECTOR: ContextVar[list["Diagnostic"] | None] = ContextVar("collector", default=None)
 
 
@@ -29,7 +30,7 @@ class _Kind(NamedTuple):
 
     category: type[InputWarning] | None
     label: str
-    template: str
+    template: str = "{label}: {detail}"
     option: str | None = None
 
 
@@ -38,7 +39,6 @@ class Code(Enum):
 
     # Reading a file
     SKIPPED_LINES = _Kind(ReadingWarning, "Skipped lines", "Skipped {what}: {lines}.")
-    ASSUMED_LAYOUT = _Kind(ReadingWarning, "Assumed layout", "{detail}")
     ASSUMED_HEADER = _Kind(
         ReadingWarning,
         "Assumed header",
@@ -159,13 +159,166 @@ class Code(Enum):
         "--categorical",
     )
 
-    # Preparing a table
-    COLUMN_LEFT_OUT = _Kind(ColumnWarning, "Column left out", "Column {0!r} is left out: {reason}.")
-    ROWS_LEFT_OUT = _Kind(RowWarning, "Rows left out", "{detail}")
-    SERIES = _Kind(DependentRowsWarning, "Looks like a time series", "{detail}")
+    # Columns that are left out
+    CONSTANT = _Kind(ColumnWarning, "Constant column", _LEFT_OUT)
+    IDENTIFIER = _Kind(ColumnWarning, "Identifier", _LEFT_OUT, "--columns")
+    COMPUTED_COLUMN = _Kind(ColumnWarning, "Computed column", _LEFT_OUT, "--exclude")
+    UNREADABLE_COLUMN = _Kind(ColumnWarning, "Unreadable column", _LEFT_OUT, "--na")
+    TOO_FEW_VALUES = _Kind(ColumnWarning, "Too few values", _LEFT_OUT)
+    FIXED_BY_DESIGN = _Kind(ColumnWarning, "Fixed by the design", _LEFT_OUT, "--group")
+    NOT_STUDIED = _Kind(None, "Not studied", _LEFT_OUT, "--columns")
+    NOT_USABLE = _Kind(ColumnWarning, "No variable", _LEFT_OUT)
+    NOT_CHOSEN = _Kind(None, "Not chosen", _LEFT_OUT, "--columns")
 
-    # Qualifying an answer
-    FEW_ROWS = _Kind(EvidenceWarning, "Few rows", "{detail}")
+    # Columns and values that are taken otherwise than they stand
+    CATEGORY_CODES = _Kind(
+        ColumnWarning,
+        "Codes of categories",
+        "{label}: the whole numbers of {0!r} seem to be names, and are taken as categories. If "
+        "they are amounts, name the column with --numeric.",
+        "--numeric",
+    )
+    MIXED_COLUMN = _Kind(
+        ColumnWarning,
+        "Numbers and words",
+        "{label}: {0!r} holds both, in few spellings, and is taken as categories. If a word stands "
+        "for a gap, name it with --na.",
+        "--na",
+    )
+    MERGED_INDICATORS = _Kind(
+        None, "Merged indicators", "{label}: {columns} are taken as one column, {name!r}.", "--tier"
+    )
+    MISSING_CODE = _Kind(
+        RowWarning,
+        "Taken for missing",
+        "{label}: {0!r} is {codes} in {rows}, and otherwise from {low:g} to {high:g}. To confirm "
+        "this, add --na {flags}; if the values are real, name the column with --numeric.",
+        "--numeric",
+    )
+    RARE_LEVELS = _Kind(None, "Rare values")
+    RARE_CATEGORIES = _Kind(RowWarning, "Rare categories")
+
+    # Rows that are dropped or discounted
+    INCOMPLETE_ROWS = _Kind(
+        None, "Incomplete rows", "{label}: {rows:,} lack a value in {columns}, and are left out."
+    )
+    MANY_INCOMPLETE_ROWS = _Kind(
+        RowWarning,
+        "Many gaps",
+        "{label}: only {kept:,} of {rows:,} rows have all of {columns}, and the answer is about "
+        "those. To do without a column, name it with --exclude.",
+        "--exclude",
+    )
+    REPEATED_ROWS = _Kind(
+        RowWarning,
+        "Repeated rows",
+        "{label}: only the {rows:,} distinct ones were counted.",
+        "--counts",
+    )
+    SAMPLED_ROWS = _Kind(None, "Long table")
+    SERIES = _Kind(
+        DependentRowsWarning,
+        "Looks like a time series",
+        "{label}: neighbouring rows resemble each other. A shared trend or season can pass for "
+        "causation. Name the column of times with --time, or that of subjects or sites with "
+        "--group.",
+        "--time",
+    )
+    RUNS = _Kind(
+        DependentRowsWarning,
+        "Rows come in runs",
+        "{label}: neighbouring rows resemble each other, so they are not independent. Name the "
+        "column of subjects or sites with --group, or that of times with --time.",
+        "--group",
+    )
+    CLUSTERS = _Kind(
+        DependentRowsWarning,
+        "Rows are not independent",
+        "{label}: rows with the same {0!r} resemble each other. To compare within each {0!r}, name "
+        "it with --group.",
+        "--group",
+    )
+    REPEATED_TIMES = _Kind(RowWarning, "Repeated times", option="--group")
+    LONG_RECORD = _Kind(RowWarning, "Long record")
+    UNUSED_VALUES = _Kind(RowWarning, "Values left out")
+
+    # Reasons to doubt an answer
+    FEW_ROWS = _Kind(EvidenceWarning, "Few rows")
+    ASKED_IDENTIFIER = _Kind(
+        EvidenceWarning, "Perhaps an identifier", "An answer on {0!r} may mean nothing: {reason}."
+    )
+    COMPUTED_TARGET = _Kind(EvidenceWarning, "Computed target")
+    SIGN_TURNS = _Kind(
+        EvidenceWarning,
+        "The sign turns",
+        "{label} within {listed}: with that held fixed, the columns go together the other way. If "
+        "it comes before both, name it with --adjust or --group.",
+        "--adjust",
+    )
+    EXPLAINED_AWAY = _Kind(
+        EvidenceWarning,
+        "Explained away",
+        "{label} by {listed}: with that held fixed, little of the link is left. It may be a common "
+        "cause or a step between the two; --adjust holds it fixed.",
+        "--adjust",
+    )
+    DIRECTION_FROM_TIERS = _Kind(EvidenceWarning, "The direction comes from your tiers")
+    RESTS_ON_SHAPES = _Kind(
+        EvidenceWarning,
+        "Rests mostly on the columns' own shapes",
+        "{label}: in real tables, a column spread like this cause is usually the cause. How the "
+        "two go together adds less.",
+    )
+    UNCALIBRATED = _Kind(
+        EvidenceWarning,
+        "Uncalibrated score",
+        "{label}: only its sign is used, and it does not say how sure it is.",
+    )
+    SCATTER_ONLY = _Kind(EvidenceWarning, "Scatter only", "{detail}")
+    LINKS_WITHDRAWN = _Kind(DependentRowsWarning, "Links left out for too little evidence")
+    FEEDBACK = _Kind(EvidenceWarning, "Feedback")
+    NO_DELAYED_LINK = _Kind(EvidenceWarning, "No lags", "{detail} It gets no delayed link.")
+    UNEVEN_STEPS = _Kind(EvidenceWarning, "Uneven steps")
+    BROKEN_SERIES = _Kind(EvidenceWarning, "Gaps")
+    UNFAMILIAR = _Kind(EvidenceWarning, "Unfamiliar data")
+    POOR_OVERLAP = _Kind(EvidenceWarning, "Poor overlap")
+    FEW_GROUPS = _Kind(EvidenceWarning, "Few groups")
+    ENTANGLED = _Kind(EvidenceWarning, "Entangled columns")
+    LATER_COLUMN_HELD = _Kind(EvidenceWarning, "A later column is held fixed", "{detail}")
+    INTERVAL_WIDENED = _Kind(
+        None, "Interval widened", "{label}: for {0!r}, the rows are worth about {rows:,}."
+    )
+
+    # Reasons for no answer
+    TOO_LITTLE_DATA = _Kind(None, "Too little data")
+    TOO_FEW_INDEPENDENT_ROWS = _Kind(None, "Too few independent rows")
+    TOO_MANY_CATEGORIES = _Kind(None, "Too many categories")
+    TOO_SHORT = _Kind(None, "Too short")
+    TOO_FEW_CHANGES = _Kind(None, "Too few changes")
+    FOLLOWS_THE_CLOCK = _Kind(None, "Follows the clock")
+    NOTHING_TO_COMPARE = _Kind(None, "Nothing left to compare")
+    IDENTICAL_COLUMNS = _Kind(None, "Identical columns")
+    COMPUTED_PAIR = _Kind(None, "Computed column")
+    SELECTIVE_GAPS = _Kind(
+        None,
+        "Selective gaps",
+        "{label}: the rows that lack {columns} differ from the rest, and the effect depends on why "
+        "they are missing. Fill the gaps from what you know, or do without a column by --exclude.",
+        "--exclude",
+    )
+    INFLUENTIAL_ROW = _Kind(
+        None,
+        "One row decides",
+        "{label}: the estimate rests on row {row:,}, where {0!r} is {value:.12g}. Correct that "
+        "cell or add --na {value:.12g}; if it is real, take the column's logarithm, or name it "
+        "with --numeric.",
+        "--numeric",
+    )
+    FAINT_LINK = _Kind(None, "Faint link")
+    NO_CLEAR_DEPENDENCE = _Kind(None, "No clear dependence")
+    LINEAR_GAUSSIAN = _Kind(None, "Nearly linear and Gaussian")
+    PERHAPS_CONFOUNDED = _Kind(None, "Perhaps a hidden cause")
+    WEAK_EVIDENCE = _Kind(None, "Weak evidence")
 
     # Anything that is not about a table, such as a model or a benchmark
     NOTICE = _Kind(InputWarning, "Notice", "{detail}")
@@ -194,7 +347,7 @@ class Diagnostic:
     >>> import rcc
     >>> (found,) = rcc.infer([1, 2, 3, 4, 5, None], [2, 1, 5, 9, 7, 8]).diagnostics
     >>> found.code, found.columns
-    ('incomplete_rows', ('x',))
+    ('incomplete_rows', ('x', 'y'))
     """
 
     code: str
@@ -211,8 +364,22 @@ class Diagnostic:
 
     @property
     def message(self) -> str:
-        listed = quoted(self.columns)
-        return self.kind.value.template.format(*self.columns, columns=listed, **self.facts)
+        label, listed = self.label, quoted(self.columns)
+        template = self.kind.value.template
+        return template.format(*self.columns, label=label, columns=listed, **self.facts)
+
+    @property
+    def label(self) -> str:
+        return self.kind.value.label
+
+    @property
+    def is_warning(self) -> bool:
+        return self.kind.value.category is not None
+
+    @property
+    def leaves_out(self) -> bool:
+        """Whether its column was left out, for the `reason` among its facts."""
+        return self.kind.value.template == _LEFT_OUT
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record that `--json` prints."""
@@ -235,7 +402,7 @@ def once(found: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 def warning_texts(found: Iterable[Diagnostic]) -> list[str]:
-    return [one.message for one in found if one.kind.value.category]
+    return [one.message for one in found if one.is_warning]
 
 
 def remark(found: Diagnostic, source: object = None, stacklevel: int = 1) -> None:
@@ -246,6 +413,12 @@ def remark(found: Diagnostic, source: object = None, stacklevel: int = 1) -> Non
         warning = category(found.message if source is None else f"{source}: {found.message}")
         warning.diagnostic = found
         warnings.warn(warning, stacklevel=stacklevel + 1)
+
+
+def announce(found: Iterable[Diagnostic], source: object = None, stacklevel: int = 3) -> None:
+    """Warn the caller of a public function of each diagnostic, once."""
+    for one in once(found):
+        remark(one, source, stacklevel)
 
 
 @contextmanager

@@ -22,8 +22,10 @@ PUBLIC = {
 }
 # Users get these from a function, so their constructors are not public.
 RESULTS = "Arrow Audit Benchmark Corpus Drift Effect Explanation Graph Pair Report Table Verdict"
+RESULTS += " Diagnostic"
 # These inherit theirs from Python or pydantic.
-DERIVED = "InputError InputWarning Relation Settings"
+KINDS_OF_WARNING = [kind.__name__ for kind in import_module("rcc").InputWarning.__subclasses__()]
+DERIVED = " ".join(["InputError InputWarning Relation Settings", *KINDS_OF_WARNING])
 NEED_A_WORKSPACE = ("rcc.entry.run_stage", "rcc.entry.served_model")
 REFERENCE = "\n".join(page.read_text() for page in (ROOT / "docs/reference").glob("*.md"))
 
@@ -89,7 +91,7 @@ def script(tmp_path, monkeypatch, brief):
             del registry[name]
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", [n for n in PUBLIC if PUBLIC[n].__name__ not in KINDS_OF_WARNING])
 def test_the_example_is_true(name, script, request, monkeypatch):
     if name == "rcc.compat.cdt.NCC":
         need_torch()

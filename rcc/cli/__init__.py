@@ -87,6 +87,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except (InputError, OSError) as error:
             print(f"error: {error}", file=sys.stderr)
             return 2
+        except MemoryError:
+            advice = "Choose fewer columns with --columns, or a sample of the rows."
+            print(f"error: There is not enough memory for this. {advice}", file=sys.stderr)
+            return 2
         except KeyboardInterrupt:
             return 130
 

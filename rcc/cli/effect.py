@@ -24,11 +24,8 @@ def run(options: argparse.Namespace) -> None:
     found = effect(
         read_table(options.path, flags.read_options(options)),
         *options.columns,
-        adjust=options.adjust or None,
-        group=options.group,
-        time=options.time,
-        knowledge=flags.knowledge(options),
         model=options.model,
+        **flags.told(options),
     )
     if options.json:
         print_json(found.to_dict())

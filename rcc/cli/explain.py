@@ -55,14 +55,17 @@ def run(options: argparse.Namespace) -> None:
 def _judge(model: Any, options: argparse.Namespace) -> tuple[Any, Any]:
     from rcc.data.collections.reading import is_collection
     from rcc.data.tables.table import read_table
-    from rcc.preparation.design import Design
+    from rcc.diagnostics import collected
+    from rcc.preparation.question import Question
     from rcc.present.explanation.reading import from_collection, from_table
 
     path, reading = options.path, flags.read_options(options)
-    if not (options.columns or flags.has_design(options)) and is_collection(path, reading):
+    if not (options.columns or flags.told(options)) and is_collection(path, reading):
         return from_collection(model, path, reading, options.pair, options.threshold)
-    table = read_table(path, reading)
+    # The explanation holds the warnings itself.
+    with collected():
+        table = read_table(path, reading)
     if options.pair is not None:
         raise InputError(f"{table.source} is a table, not a collection. Choose with --columns A B.")
-    design = Design.of_table(table, options.adjust, options.group, options.time, options.tier)
-    return from_table(model, table, options.columns, design, options.threshold)
+    question = Question(options.columns or (), columns=(), **flags.told(options))
+    return from_table(model, table, question, options.threshold)

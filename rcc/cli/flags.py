@@ -2,7 +2,7 @@
 
 import argparse
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rcc.catalog import DEFAULT_TASK, TASKS
 from rcc.errors import InputError
@@ -10,7 +10,7 @@ from rcc.inference.claims import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
     from rcc.data.options import ReadOptions
-    from rcc.inference.graph.knowledge import Knowledge
+    from rcc.preparation.knowledge import Knowledge
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +58,14 @@ def add_design(parser: argparse.ArgumentParser, knowledge_file: bool = False) ->
         metavar="COLUMN",
         help="repeat it, earliest first: nothing causes an earlier tier; '*' is all the rest",
     )
+    group.add_argument("--counts", metavar="COLUMN", help="each row stands for this many cases")
+    for flag, meaning in (
+        ("--exclude", "do without these"),
+        ("--numeric", "these are amounts as they stand: no identifiers, counts or codes"),
+    ):
+        group.add_argument(
+            flag, nargs="+", action="extend", default=[], metavar="COLUMN", help=meaning
+        )
     if knowledge_file:
         group.add_argument(
             "--knowledge",
@@ -68,7 +76,7 @@ def add_design(parser: argparse.ArgumentParser, knowledge_file: bool = False) ->
 
 def knowledge(options: argparse.Namespace) -> "Knowledge | None":
     """Join the file of `--knowledge` and the tiers of `--tier`."""
-    from rcc.inference.graph.knowledge import Knowledge
+    from rcc.preparation.knowledge import Knowledge
 
     path, tiers = getattr(options, "knowledge", None), getattr(options, "tier", None)
     known = None if path is None else Knowledge.read(path, options.encoding)
@@ -79,8 +87,13 @@ def knowledge(options: argparse.Namespace) -> "Knowledge | None":
     return replace(known or Knowledge(), tiers=tiers)
 
 
-def has_design(options: argparse.Namespace) -> bool:
-    return bool(options.adjust or options.group or options.time or options.tier)
+def told(options: argparse.Namespace) -> dict[str, Any]:
+    """Return what `add_design`'s flags say, under the names of the functions' keywords."""
+    names = ("adjust", "group", "time", "counts", "exclude", "numeric")
+    found = {name: getattr(options, name, None) for name in names} | {
+        "knowledge": knowledge(options)
+    }
+    return {name: value for name, value in found.items() if value}
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:

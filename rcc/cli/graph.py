@@ -11,16 +11,7 @@ if TYPE_CHECKING:
     from rcc.data.tables.table import Table
     from rcc.present.graph.graph import Graph
 
-_SEARCH_OPTIONS = (
-    "columns",
-    "target",
-    "threshold",
-    "bootstrap",
-    "random_state",
-    "adjust",
-    "group",
-    "time",
-)
+_SEARCH_OPTIONS = ("columns", "target", "threshold", "bootstrap", "random_state")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -89,7 +80,7 @@ def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph",
     from rcc.api import discover
 
     given = {name: value for name, value in vars(options).items() if name in _SEARCH_OPTIONS}
-    given["knowledge"] = flags.knowledge(options)
+    given |= flags.told(options)
     graph = discover(table, model=options.model, skeleton=skeleton, **given)
     return graph, {} if truth is None else graph.compare(truth)
 

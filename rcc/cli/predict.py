@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,7 @@ def _flat(verdict: "Verdict") -> dict[str, Any]:
     lists = {
         "warnings": " ".join(verdict.warnings),
         "adjusted_for": ", ".join(verdict.adjusted_for),
+        "diagnostics": " ".join(one.code for one in verdict.diagnostics),
     }
     return verdict.to_dict() | lists
 
@@ -63,7 +65,7 @@ def _judge(options: argparse.Namespace) -> tuple[list["Verdict"], bool]:
     from rcc.inference.pairs.judge import judge
 
     model, reading = load(options.model, task="pairs"), flags.read_options(options)
-    of_columns = options.columns or options.target or flags.has_design(options)
+    of_columns = options.columns or options.target or flags.told(options)
     if is_corpus(options.path) and not of_columns:
         from rcc.inference.pairs.judge import judge_corpus
 
@@ -81,19 +83,26 @@ def _judge(options: argparse.Namespace) -> tuple[list["Verdict"], bool]:
 
 def _judge_table(model: Any, options: argparse.Namespace) -> list["Verdict"]:
     from rcc.data.tables.table import read_table
-    from rcc.inference.pairs.columns import judge_named, judge_table
+    from rcc.diagnostics import announce, collected
+    from rcc.inference.pairs.columns import judge_asked, judge_table
     from rcc.inference.pairs.judge import ranked
-    from rcc.preparation.design import Design
+    from rcc.preparation.prepare import prepare
+    from rcc.preparation.question import Question
 
-    table = read_table(options.path, flags.read_options(options))
-    design = Design.of_table(table, options.adjust, options.group, options.time, options.tier)
-    if options.columns:
-        verdicts = [judge_named(model, table, options.columns, design, options.threshold).verdict]
+    with collected():
+        table = read_table(options.path, flags.read_options(options))
+    question = Question(outcome=options.target, **flags.told(options))
+    if names := options.columns or (options.target is None and question.only_pair(table)):
+        prepared = prepare(table, replace(question, asked=names, columns=()))
+        verdicts = [judge_asked(model, prepared, options.threshold).verdict]
     else:
-        judged = judge_table(model, table, options.target, design, options.threshold)
-        verdicts = [one.verdict for one in judged]
+        prepared = prepare(table, question)
+        verdicts = [one.verdict for one in judge_table(model, prepared, options.threshold)]
     if len(verdicts) == 1 and verdicts[0].verdict == "invalid":
         raise InputError(f"{options.path}: {verdicts[0].reason}")
+    # A lone verdict prints its own warnings.
+    is_lone = len(verdicts) == 1 and not (options.json or options.csv or options.submission)
+    announce((d for d in prepared.diagnostics if d.leaves_out or not is_lone), table.source)
     return ranked(verdicts)
 
 

@@ -24,23 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.data.tables.table import read_table
+    from rcc.diagnostics import announce
+    from rcc.preparation.question import Question
     from rcc.present.report.origin import of_command
     from rcc.present.report.report import build_report, check_destination
 
     if options.out:
         check_destination(options.out)
     table = read_table(options.path, flags.read_options(options))
-    found = build_report(
-        load(options.model, task="graph"),
-        table,
-        options.target,
-        of_command(shlex.join(["rcc-causal", *options.arguments]), options.path),
-        options.columns,
-        options.adjust,
-        options.group,
-        options.time,
-        flags.knowledge(options),
+    question = Question(
+        outcome=options.target, columns=options.columns, is_joint=True, **flags.told(options)
     )
+    origin = of_command(shlex.join(["rcc-causal", *options.arguments]), options.path)
+    found = build_report(load(options.model, task="graph"), table, question, origin)
+    announce((one for one in found.diagnostics if not one.leaves_out), table.source)
     if options.out:
         found.save(options.out)
         print(f"Wrote {options.out}", file=sys.stderr)

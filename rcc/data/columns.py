@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from rcc.support.arrays import Floats
+from rcc.support.arrays import Flags, Floats, Ints
 
 # From here on, a 64-bit float skips whole numbers.
 EXACT_INTEGERS = 2**53
@@ -36,6 +36,9 @@ class Column:
         if categorical:
             return cls(name, category_codes(values), Kind.CATEGORICAL)
         return cls(name, values, is_date=is_date)
+
+    def __getitem__(self, rows: Flags | Ints | slice) -> "Column":
+        return Column(self.name, self.values[rows], self.kind, self.is_date)
 
 
 def has_long_numbers(values: np.ndarray) -> bool:

@@ -14,7 +14,6 @@ from typing import IO, Any, cast
 from charset_normalizer import from_bytes
 
 from rcc.data import limits
-from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 
 Source = str | Path
@@ -30,11 +29,6 @@ _NOT_TEXT = (
 
 def source_name(path: Source) -> str:
     return "standard input" if str(path) == "-" else str(path)
-
-
-def warn(path: Source, detail: str, code: Code = Code.ASSUMED_LAYOUT) -> None:
-    """Make a `remark` on how a file was read."""
-    remark(code.of(detail=detail), source_name(path), stacklevel=3)
 
 
 @contextmanager

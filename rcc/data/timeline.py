@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rcc.diagnostics import Code, Diagnostic
 from rcc.errors import InputError
 from rcc.support.arrays import Flags, Floats, Ints
 
@@ -31,7 +32,7 @@ class Moments:
     groups: Ints  # numbered from 0
     skips: Ints  # whole steps since the row before; 0 where a group begins
     step: float
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @cached_property
     def follows(self) -> Flags:
@@ -59,16 +60,16 @@ class Moments:
         firsts = np.flatnonzero(self.skips == 0)[self.groups[self.follows]]
         return np.asarray(np.maximum(np.searchsorted(ticks, wanted, side="right") - 1, firsts))
 
-    def shortage(self) -> str | None:
+    def shortage(self) -> Diagnostic | None:
         """Say why there is too little here to judge, if so."""
         if self.groups[-1] > 0 and self.group_length < FEWEST_IN_GROUP:
-            return (
-                f"Too short: most groups have fewer than {FEWEST_IN_GROUP} moments, so a change "
+            return Code.TOO_SHORT.of(
+                detail=f"most groups have fewer than {FEWEST_IN_GROUP} moments, so a change "
                 "cannot be told from a group's level. Leave out --time."
             )
         if (count := self.follows.sum()) < FEWEST_MOMENTS:
-            return (
-                f"Too little data: {count} moments come one step after another, "
+            return Code.TOO_LITTLE_DATA.of(
+                detail=f"{count} moments come one step after another, "
                 f"and an answer needs {FEWEST_MOMENTS}."
             )
         return None
@@ -98,18 +99,22 @@ def in_order(
     rows = rows[np.lexsort((time[rows], group[rows]))]
     time, group = time[rows], group[rows]
     firsts = np.flatnonzero(np.r_[True, (time[1:] != time[:-1]) | (group[1:] != group[:-1])])
-    warnings = []
+    diagnostics = []
     if len(firsts) < len(rows):
         advice = "Check that --group names" if grouped else "Give --group if a column names"
-        warnings.append(
-            f"Repeated times: {len(rows):,} rows were averaged into {len(firsts):,} moments. "
-            f"{advice} the subject or site of each row."
+        diagnostics.append(
+            Code.REPEATED_TIMES.of(
+                detail=f"{len(rows):,} rows were averaged into {len(firsts):,} moments. "
+                f"{advice} the subject or site of each row."
+            )
         )
     if len(firsts) > MOST_MOMENTS:
         order = "group and time" if grouped else "time"
-        warnings.append(
-            f"Long record: of {len(firsts):,} moments, the last {MOST_MOMENTS:,} "
-            f"in order of {order} were used."
+        diagnostics.append(
+            Code.LONG_RECORD.of(
+                detail=f"of {len(firsts):,} moments, the last {MOST_MOMENTS:,} "
+                f"in order of {order} were used."
+            )
         )
         firsts = firsts[-MOST_MOMENTS:]
     kept = rows[firsts[0] :]
@@ -130,12 +135,14 @@ def in_order(
     steps = np.round(waits / step, 4)
     skips = np.where(begins, 0, np.clip(np.rint(steps), 1, _LONGEST_SKIP)).astype(int)
     if (np.abs(steps - 1)[~begins] > 0.5).mean() > 1 / 3:
-        warnings.append(
-            "Uneven steps: many waits between rows are far from the usual one, "
-            "so the lag is approximate."
+        diagnostics.append(
+            Code.UNEVEN_STEPS.of(
+                detail="many waits between rows are far from the usual one, "
+                "so the lag is approximate."
+            )
         )
     clock = np.round((time - time.min()) / step, 4)
-    return Moments(values, clock, np.cumsum(begins) - 1, skips, step, tuple(warnings))
+    return Moments(values, clock, np.cumsum(begins) - 1, skips, step, tuple(diagnostics))
 
 
 def _averaged(values: Floats, firsts: Ints, coded: bool) -> Floats:

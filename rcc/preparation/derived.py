@@ -20,6 +20,8 @@ _LEAST_SURPRISE = 16
 class Derived(NamedTuple):
     sources: tuple[str, ...]
     how: str
+    # Whether it is the same quantity as its source, and so says as much.
+    is_copy: bool = False
 
     def __str__(self) -> str:
         *others, last = map(repr, self.sources)
@@ -38,11 +40,11 @@ def find_derived(columns: Sequence[Column]) -> dict[str, Derived]:
             if source.name in derived or not (finer > 0 or is_senior):
                 continue
             if how := _recoding(column, source, finer):
-                derived[column.name] = Derived((source.name,), how)
+                derived[column.name] = Derived((source.name,), how, is_copy=not finer)
                 break
     numeric = [c for c in columns if c.kind == Kind.NUMERIC and levels[c.name] > 2]
     for name, sources, how in find_formulas([c for c in numeric if c.name not in derived]):
-        derived[name] = Derived(sources, how)
+        derived[name] = Derived(sources, how, is_copy=len(sources) == 1)
     return derived
 
 

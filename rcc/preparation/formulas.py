@@ -12,6 +12,8 @@ from rcc.support.arrays import Floats
 _FEWEST_ROWS = 20
 # In deviations of the column: the most that rounding may leave, and what is exact in any case.
 _LOOSEST, _EXACT = 0.03, 3e-4
+# Without any one term of a formula, its error grows at least this many times.
+_NEEDED = 4
 _RESULT_NAME = re.compile(
     r"(^|[^a-z])(total|sum|mean|avg|average|diff|difference|change|gain|net|ratio|rate|per|pct|bmi)"
     r"([^a-z]|$)",
@@ -87,12 +89,18 @@ def _linear(
         if added[column] > _LOOSEST or len(free) == 1:
             continue
         weights, error = _fit(standard, free[:-1], column)
-        others = [j for j, w in zip(free, weights, strict=False) if abs(w) > max(2 * error, 1e-3)]
+        # A formula needs each of its terms, whereas correlated columns stand in for one another.
+        gram = standard[:, free[:-1]].T @ standard[:, free[:-1]] / len(values)
+        losses = np.abs(weights) / np.sqrt(np.linalg.pinv(gram, 1e-15).diagonal() + 1e-300)
+        others = [j for j, loss in zip(free, losses, strict=False) if loss > _NEEDED * error + 1e-7]
         if not others:
             continue
         weights, error = _fit(standard, others, column)
         members, weights = [*others, column], np.append(weights, -1)
-        if error <= min(_EXACT + 1.3 * np.linalg.norm(weights * rounding[members]), _LOOSEST):
+        # Rounding errors are small, and unlike noise they are bounded.
+        parts, misfit = np.abs(weights) * rounding[members], np.abs(standard[:, members] @ weights)
+        is_small = error <= min(_EXACT + 1.3 * np.linalg.norm(parts), _LOOSEST)
+        if is_small and np.quantile(misfit, 0.98) <= 3 * _EXACT + 1.1 * np.sqrt(3) * parts.sum():
             result = members[_result([names[j] for j in members], weights, of_several)]
             free.remove(result)
             sources = tuple(names[j] for j in members if j != result)

@@ -1,18 +1,18 @@
 """What the other columns of a table say about a pair: its groups, and what explains it away."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
-from rcc.preparation.worth import CLEAR_LINK, NOTABLE_FACTOR, Worth
-from rcc.stats.dependence import link_p_value, unit_ranks
-from rcc.stats.normal import normal_quantiles
+from rcc.diagnostics import Code, Diagnostic
+from rcc.preparation.rows import CLEAR_LINK, NOTABLE_INFLATION, EffectiveSize
+from rcc.stats.dependence import link_p_value
+from rcc.stats.effective_size import design_effect
+from rcc.stats.ranks import normal_scores, unit_ranks
 from rcc.support.arrays import Floats, Ints
 
-_GROUP_NAME = re.compile(r"id$|subj|patient|person|site|school|cluster|group|batch|cent[er]", re.I)
 # As z-scores: a link that is plain, one that is still there, and one that is gone.
 _PLAIN, _PRESENT, _GONE = 4.0, 3.0, 2.0
 
@@ -30,7 +30,8 @@ class ThirdColumns:
         # Each third column has some rows here, whose products give what it explains.
         parts, names = [], []
         for place, column in enumerate([*columns, *identifiers]):
-            means = self._group_means(column, is_identifier=place >= len(columns))
+            is_name = place >= len(columns) or column.kind == Kind.CATEGORICAL
+            means = self._group_means(column) if is_name else None
             if means is not None or place < len(columns):
                 parts.append(self._links[[place]] if means is None else means)
                 names.append(column.name)
@@ -42,24 +43,23 @@ class ThirdColumns:
         self._explained = np.add.reduceat(self._parts**2, self._starts, axis=1)
         chance = np.where(self._sizes > 2, (self._sizes - 1) / rows, 1)
         # The intraclass correlation of each column in each grouping.
-        self._alike = np.maximum(self._explained - chance, 0) / np.maximum(1 - chance, 1e-9)
+        self._intraclass = np.maximum(self._explained - chance, 0) / np.maximum(1 - chance, 1e-9)
 
-    def worth(self, pair: Pair) -> Worth | None:
+    def clusters(self, pair: Pair) -> EffectiveSize | None:
         """Return what a pair is worth if its link lies only between the groups of some column."""
         if not self._groups or (places := self._places_of(pair)) is None:
             return None
-        factors = 1 + (pair.rows / self._sizes - 1) * self._alike[places].prod(axis=0)
+        factors = design_effect(pair.rows / self._sizes, *self._intraclass[places])
         factors[np.isin(self._names, pair.names)] = 1
         for third in np.argsort(-factors, kind="stable")[:3]:
             name = str(self._names[third])
-            if factors[third] >= NOTABLE_FACTOR and not self._linked_within(pair, name):
-                cause = f"rows with the same {name!r} resemble each other"
-                remedy = f"To compare within each {name!r}, name it with --group."
-                rows = max(round(pair.rows / factors[third]), 1)
-                return Worth(rows, cause, remedy, group=name, groups=int(self._sizes[third]))
+            if factors[third] >= NOTABLE_INFLATION and not self._linked_within(pair, name):
+                cause = Code.CLUSTERS.of(name, groups=int(self._sizes[third]))
+                return EffectiveSize(max(round(pair.rows / factors[third]), 1), cause)
         return None
 
-    def warnings(self, pair: Pair) -> list[str]:
+    def doubts(self, pair: Pair) -> list[Diagnostic]:
+        """Hold each other column fixed in turn, by partial correlations."""
         if (places := self._places_of(pair)) is None or not all(map(self._has_order, pair.names)):
             return []
         x, y = places
@@ -73,22 +73,15 @@ class ThirdColumns:
         # A near copy of either column leaves nothing to judge by.
         usable = (self._explained[places].max(axis=0) < 0.995) & ~np.isin(self._names, pair.names)
         if (turned := usable & (z < -_PRESENT)).any():
-            listed = self._listed(turned, z)
-            return [
-                f"The sign turns within {listed}: with that held fixed, the columns go together "
-                "the other way. If it comes before both, name it with --adjust or --group."
-            ]
+            return [self._naming(Code.SIGN_TURNS, turned, z)]
         if (gone := usable & (np.abs(z) < _GONE) & (np.abs(left) < abs(link) / 3)).any():
-            listed = self._listed(gone, np.abs(z))
-            return [
-                f"Explained away by {listed}: with that held fixed, little of the link is left. It "
-                "may be a common cause or a step between the two; --adjust holds it fixed."
-            ]
+            return [self._naming(Code.EXPLAINED_AWAY, gone, np.abs(z))]
         return []
 
-    def _listed(self, found: np.ndarray, order: Floats) -> str:
+    def _naming(self, code: Code, found: np.ndarray, order: Floats) -> Diagnostic:
         best = np.flatnonzero(found)[np.argsort(order[found], kind="stable")[:3]]
-        return " or ".join(repr(str(name)) for name in self._names[best])
+        names = self._names[best].tolist()
+        return code.of(*names, listed=" or ".join(map(repr, names)))
 
     def _places_of(self, pair: Pair) -> list[int] | None:
         known = all(name in self._places for name in pair.names)
@@ -97,32 +90,17 @@ class ThirdColumns:
     def _has_order(self, name: str) -> bool:
         return self._columns[name].kind == Kind.NUMERIC or name not in self._groups
 
-    def _group_means(self, column: Column, is_identifier: bool) -> Floats | None:
+    def _group_means(self, column: Column) -> Floats | None:
         """If the column makes groups, return each one's mean scores times the root of its share."""
         values = column.values
-        is_name = is_identifier or column.kind == Kind.CATEGORICAL
-        if not is_name and (values != np.round(values)).any():
-            return None
         levels, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
         if not 3 <= len(levels) <= len(values) / 1.5:
             return None
         order = np.argsort(codes, kind="stable")
         sums = np.add.reduceat(self._scores[order], np.cumsum(sizes) - sizes)
         means = sums / np.sqrt(sizes * len(values))[:, None]
-        if not (is_name or _GROUP_NAME.search(column.name) or self._is_code(column, means)):
-            return None
         self._groups[column.name] = codes
         return np.asarray(means)
-
-    def _is_code(self, column: Column, means: Floats) -> bool:
-        """Whole numbers are codes if columns differ between them, but not along their order."""
-        place, chance = self._places[column.name], (len(means) - 1) / len(self._scores)
-        between = np.square(means).sum(axis=0) - chance
-        between[place] = 0
-        strong = between > 0.25
-        return bool(
-            strong.sum() > 1 and (self._links[place, strong] ** 2).sum() < between[strong].sum() / 3
-        )
 
     def _linked_within(self, pair: Pair, group: str) -> bool:
         columns = [self._columns[name] for name in pair.names]
@@ -154,6 +132,6 @@ def _scores(column: Column) -> Floats:
     if column.kind == Kind.CATEGORICAL:
         found = unit_ranks(codes == sizes.argmax())
     else:
-        found = normal_quantiles((np.cumsum(sizes) - sizes / 2) / len(codes))[codes]
+        found = normal_scores(column.values[present])
     scores[present] = found - found.mean()
     return scores / scores.std()

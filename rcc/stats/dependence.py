@@ -5,8 +5,8 @@ import numpy as np
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair
 from rcc.stats.normal import chi_square_tail
-from rcc.stats.ranks import levels_of
-from rcc.support.arrays import Floats, Ints
+from rcc.stats.ranks import levels_of, unit_ranks
+from rcc.support.arrays import Ints
 
 
 def dependence_p_value(pair: Pair, share: float = 1) -> float:
@@ -23,26 +23,16 @@ def link_p_value(pair: Pair, share: float = 1) -> float:
     binned = _binned_p_value(levels, pair, share)
     if pair.kinds[0] == pair.kinds[1] == Kind.CATEGORICAL:
         return binned
-    (codes, sizes), ranked = levels[::-1] if pair.kinds[1] == Kind.CATEGORICAL else levels
-    ranks = _unit_ranks(*ranked)
+    side = int(pair.kinds[1] == Kind.CATEGORICAL)
+    (codes, sizes), ranks = levels[side], unit_ranks(pair[1 - side])
     if Kind.CATEGORICAL in pair.kinds:
         # Kruskal and Wallis's test.
         freedom, explained = len(sizes) - 1, (np.bincount(codes, ranks) ** 2 / sizes).sum()
         # Among many categories chance explains much, and that part must not be scaled down.
         statistic = freedom + (explained - freedom) * share if freedom > 1 else explained * share
     else:
-        freedom, statistic = 1, (_unit_ranks(codes, sizes) @ ranks) ** 2 * share / pair.rows
+        freedom, statistic = 1, (unit_ranks(pair[side]) @ ranks) ** 2 * share / pair.rows
     return min(1.0, 2 * min(binned, chi_square_tail(max(freedom, 1), statistic)))
-
-
-def unit_ranks(values: Floats) -> Floats:
-    """Return mid-ranks with mean 0 and variance 1, or zeros for a constant."""
-    return _unit_ranks(*levels_of(values))
-
-
-def _unit_ranks(codes: Ints, sizes: Ints) -> Floats:
-    ranks = (2.0 * sizes.cumsum() - sizes - len(codes))[codes]
-    return ranks / (np.sqrt(ranks @ ranks / max(len(ranks), 1)) or 1)
 
 
 def _binned_p_value(levels: list[tuple[Ints, Ints]], pair: Pair, share: float) -> float:

@@ -47,7 +47,7 @@ def test_two_columns_in_any_letter_case(predict, frame, parabola):
 def test_a_wide_table_is_ranked_without_its_id_column(predict, frame):
     result = predict(frame, "--json")
     assert [answer(result)[0][key] for key in "xy"] == ["Dose", "Response"]
-    assert len(answer(result)) == 3 and "Left out column 'id'" in result[2]
+    assert len(answer(result)) == 3 and "'id' is left out" in result[2]
     assert "Dose    Response" in predict(frame)[1]
 
 
@@ -110,7 +110,8 @@ def test_750_000_mixed_rows(predict):
 @pytest.mark.parametrize(
     ("path", "columns", "rows"),
     [
-        ("as-saved/AirQualityUCI.csv", ["T", "RH"], 9357),
+        # -200 stands for missing.
+        ("as-saved/AirQualityUCI.csv", ["T", "RH"], 9357 - 366),
         ("as-saved/GLB.Ts+dSST.csv", ["Year", "Jan"], 138),
         ("tables/auto-mpg.data", ["4", "1"], 392),
     ],

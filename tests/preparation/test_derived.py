@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rcc.data.tables.table import Table
-from rcc.preparation.survey import Survey
+from rcc.preparation.prepare import prepare
+from rcc.preparation.question import Question
+from tests.conftest import real_table
 
 
 def measured(seed=0, rows=300):
@@ -23,7 +25,7 @@ def measured(seed=0, rows=300):
 
 
 def derived(frame):
-    found = Survey.of(Table.from_frame(frame)).derived
+    found = prepare(Table.from_frame(frame), Question()).derived
     return {name: set(one.sources) for name, one in found.items()}
 
 
@@ -58,7 +60,7 @@ def test_indicators_become_their_category_again(drop_first):
     table = Table.from_frame(
         pd.get_dummies(frame, columns=["town"], drop_first=drop_first, dtype=int)
     )
-    variables = {column.name: column for column in Survey(table.usable_columns()[0]).variables}
+    variables = {column.name: column for column in prepare(table, Question()).variables}
     assert set(variables) == set(frame)
     assert (pd.crosstab(variables["town"].values, frame.town) > 0).sum().tolist() == [1] * 4
 
@@ -84,3 +86,25 @@ def test_a_code_that_never_repeats_is_left_out_and_a_count_is_not():
         pupils=rng.integers(100, 3000, 300),
     )
     assert Table.from_frame(frame).usable_columns()[1] == {"district": "it is an identifier"}
+
+
+@pytest.mark.parametrize(("noise", "decimals"), [(1e-4, 8), (0.02, 2), (0.002, 3)])
+def test_columns_that_only_correlate_strongly_are_no_formula(noise, decimals):
+    rng = np.random.default_rng(0)
+    # Like the channels of a spectrum: a few smooth factors, and little noise.
+    channels = rng.normal(size=(300, 6)) @ rng.normal(size=(6, 30)) + rng.normal(
+        0, noise, (300, 30)
+    )
+    found = derived(pd.DataFrame(channels.round(decimals)).add_prefix("c"))
+    assert max(map(len, found.values()), default=0) <= 6 and (noise < 0.01 or not found)
+
+
+def test_a_total_of_many_correlated_items_is_a_formula():
+    rng = np.random.default_rng(0)
+    items = pd.DataFrame((rng.normal(size=(300, 1)) + rng.normal(size=(300, 20))).round())
+    items = items.add_prefix("item")
+    assert derived(items.assign(total=items.sum(axis=1))) == {"total": set(items)}
+
+
+def test_the_channels_of_a_real_spectrum_are_used():
+    assert derived(real_table("modeldata", "meats").iloc[:, 1::4]) == {}

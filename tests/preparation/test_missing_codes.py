@@ -7,14 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rcc.data.columns import Column, Kind
-from rcc.preparation.missing_codes import missing_code_warning
+from rcc.preparation.missing_codes import without_missing_codes
 
 RNG = np.random.default_rng(0)
 SKEWED = RNG.gamma(1.5, 160, 2000).round()
 
 
 def warning(*parts, kind=Kind.NUMERIC):
-    return missing_code_warning(Column("a", np.concatenate(parts).astype(float), kind))
+    values = np.concatenate(parts).astype(float)
+    column, found = without_missing_codes(Column("a", values, kind))
+    blanked = np.isnan(column.values).sum() - np.isnan(values).sum()
+    assert f"in {blanked} row" in found.message if found else not blanked
+    return found and found.message
 
 
 @pytest.mark.parametrize(
@@ -32,14 +36,19 @@ def warning(*parts, kind=Kind.NUMERIC):
 )
 def test_codes_are_named_with_the_flag(rest, codes):
     found = warning(rest, np.repeat(codes, 30), [np.nan])
-    assert f"--na {' '.join(map(str, codes))}," in found and f"{30 * len(codes)} rows" in found
+    assert f"--na {' '.join(map(str, codes))};" in found and f"{30 * len(codes)} rows" in found
+
+
+def test_a_lone_run_of_nines_is_a_code():
+    assert "is -999 in 1 row," in warning(RNG.normal(size=500), [-999])
 
 
 @pytest.mark.parametrize(
     "parts",
     [
         (RNG.normal(1000, 10, 500), np.zeros(200)),
-        (SKEWED, [-999]),
+        (SKEWED, [-12]),
+        (SKEWED, [50_000] * 9),
         (np.minimum(SKEWED, 999),),
         (RNG.integers(-1, 10, 500),),
         (np.repeat([0, 1, 10, 100, 1000], 50),),
@@ -70,4 +79,4 @@ def test_commands_warn_until_the_advice_is_taken(cli, command, tmp_path):
         return " ".join((found[0] if isinstance(found, list) else found)["warnings"])
 
     assert "'b' is -200 in 20 rows" in warnings()
-    assert "-200" not in warnings("--na", "-200")
+    assert "-200" not in warnings("--na", "-200") + warnings("--numeric", "b")

@@ -12,7 +12,8 @@ from scipy.signal import lfilter
 import rcc
 from benchmarks.real_tables import KINDS
 from rcc.data.pairs import Pair
-from rcc.preparation.worth import neighbour_worth, without_copies
+from rcc.diagnostics import Code
+from rcc.preparation.rows import distinct_rows, serial_size
 from rcc.training.tasks.pairs.serving import answer
 from tests.conftest import real_table
 
@@ -43,7 +44,9 @@ def sites():
 
 def test_the_worth_of_two_series_is_bartletts():
     values = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=(20_000, 2)), axis=0)
-    assert neighbour_worth(Pair(values)).rows == pytest.approx(20_000 * 0.19 / 1.81, rel=0.2)
+    assert serial_size(Pair(values), Code.SERIES.of()).rows == pytest.approx(
+        20_000 * 0.19 / 1.81, rel=0.2
+    )
 
 
 @given(seed=st.integers(0, 10**6), key=st.sampled_from([0, 1]), noise=st.sampled_from([0.01, 0.3]))
@@ -58,7 +61,7 @@ def test_copies_of_rows_count_once_and_ties_are_no_copies(parabola):
     once, repeated = rcc.infer(*parabola), rcc.infer(*np.tile(parabola, 4))
     assert (repeated.score, repeated.effective_rows, repeated.rows) == (once.score, 500, 2000)
     rounded = np.round(np.column_stack(parabola) * 3)
-    assert without_copies(Pair(rounded)).rows == 500
+    assert distinct_rows(rounded) is None
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -174,14 +177,16 @@ def test_computed_columns_are_never_causes(predict, parabola):
 
 def test_birth_weights(predict):
     found, errors = predict(real_table("MASS", "birthwt"), "--target", "bwt")
-    assert "'low': it is computed from 'bwt'" in errors and "time series" not in str(found)
+    assert "'low' is left out: it is computed from 'bwt'" in errors and "time series" not in str(
+        found
+    )
     smoke = next(one for one in found if one["x"] == "smoke")
     assert smoke["verdict"] != "independent" and "No clear dependence" not in str(smoke["reason"])
 
 
 def test_schools(predict):
     found, errors = predict(real_table("AER", "CASchools"), "--target", "math")
-    assert "Left out column 'district'" in errors and "time series" not in str(found)
+    assert "'district' is left out" in errors and "time series" not in str(found)
     assert "come in runs" not in str(found)
     tiers = [["income", "english", "lunch"], ["expenditure"], ["read", "math"]]
     names, known = (

@@ -22,10 +22,10 @@ from rcc.data.options import ReadOptions
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import label_signs
 from rcc.data.shards.pairs import check_corpus, is_corpus, read_corpus
-from rcc.data.sources import Source, decode, naming, read_head, source_name, warn
+from rcc.data.sources import Source, decode, naming, read_head, source_name
 from rcc.data.tables import binary
 from rcc.data.tables.table import Table, read_table
-from rcc.diagnostics import Code, collected, remark
+from rcc.diagnostics import Code, Diagnostic, announce, collected, remark
 from rcc.errors import InputError
 
 _FOLDER_READERS = {
@@ -215,26 +215,26 @@ def select_pairs(path: Source, options: ReadOptions) -> Selection:
     table = read_table(path, options)
     if len(table.names) == 2:
         return Selection(iter([Pairs([table.pair(*table.names)])]), from_table=True)
-    chosen, size = choose_columns(table, *table.usable_columns(), None), pairs_a_batch(table)
+    usable, skipped = table.usable_columns()
+    reasons = [Code.NOT_USABLE.of(name, reason=why.rstrip(".")) for name, why in skipped.items()]
+    chosen, size = choose_columns(table, usable, reasons, None), pairs_a_batch(table)
+    announce(reasons, table.source)
     pairs = (Pair.from_columns(two, str(number)) for number, two in enumerate(chosen, 1))
     batches = (Pairs(itertools.islice(pairs, size)) for _ in range(0, len(chosen), size))
     return Selection(batches, from_table=True)
 
 
 def choose_columns(
-    table: Table, usable: Sequence[Column], skipped: dict[str, str], effect: Column | None
+    table: Table, usable: Sequence[Column], found: Sequence[Diagnostic], effect: Column | None
 ) -> list[tuple[Column, Column]]:
-    """Pair each column with the `effect`, or with each other, and warn of those `skipped`."""
+    """Pair each column with the `effect`, or with each other. `found` says why any is missing."""
     if effect is None:
         count = len(usable) * (len(usable) - 1) // 2
         chosen: Iterator[tuple[Column, Column]] = itertools.combinations(usable, 2)
     else:
-        skipped = {name: reason for name, reason in skipped.items() if name != effect.name}
         others = [column for column in usable if column.name != effect.name]
         count, chosen = len(others), ((column, effect) for column in others)
-    reasons = [
-        f"Left out column {name!r}: {reason.rstrip('.')}." for name, reason in skipped.items()
-    ]
+    reasons = [one.message for one in found if one.leaves_out]
     if not count:
         raise InputError(" ".join([f"{table.source}: It needs two usable columns.", *reasons[:5]]))
     if count > MAX_PAIRS:
@@ -242,8 +242,6 @@ def choose_columns(
             f"{table.source}: Its columns make {count:,} pairs, and the limit is {MAX_PAIRS:,}. "
             "Choose with --target or --columns."
         )
-    for reason in reasons:
-        warn(table.source, reason)
     return list(chosen)
 
 

@@ -1,10 +1,14 @@
-"""Which columns are no variables: identifiers, free text, constants."""
+"""Which columns are no variables: identifiers, free text and constants.
+
+No rule reads the order of rows. `benchmarks/guesses.py` measures the false alarms.
+"""
 
 import re
 
 import numpy as np
 
 from rcc.data.columns import Column, Kind
+from rcc.diagnostics import Code, Diagnostic
 from rcc.support.arrays import Floats
 
 _ROW_NAME = re.compile(
@@ -12,53 +16,71 @@ _ROW_NAME = re.compile(
     re.IGNORECASE,
 )
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(uu)?id|(sample|user|row|patient|subject)id)|.*[a-z]I[dD]")
-_TIME_NAME = re.compile(r"[txy]|time|step|trial|hour|day|week|month|year|period|age|dose", re.I)
+_TIME_WORDS = {"t", "time", "timestamp", "date", "datetime", "step", "trial", "period", "trend"}
+_TIME_WORDS |= {"second", "minute", "hour", "day", "week", "month", "quarter", "year", "yr"}
+_SCALE_WORDS = {"x", "y", "age", "dose", "rank"}
+_YEARS = 1600, 2100
 _FEW_LEVELS = 10
-IDENTIFIERS = _TEXT, _IDENTIFIER = ("it is free text or an identifier", "it is an identifier")
+# Measurements would tie this often by chance, so that no tie has a probability of e^-7.
+_EXPECTED_TIES = 7
 
 
-def is_unvarying(column: Column) -> str | None:
+def name_words(name: str) -> list[str]:
+    """Split `schoolYear2` or `school_years` into lower-case words without a plural's s."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    return [word.lower().removesuffix("s") for word in words]
+
+
+def is_time_name(name: str) -> bool:
+    return not _TIME_WORDS.isdisjoint(name_words(name))
+
+
+def are_years(column: Column) -> bool:
+    values = column.values[np.isfinite(column.values)]
+    return bool(len(values) and _YEARS[0] <= values.min() and values.max() <= _YEARS[1])
+
+
+def is_axis(column: Column) -> bool:
+    """Tell whether whole numbers count along a scale, such as years or doses, and name nothing."""
+    is_scale = not _SCALE_WORDS.isdisjoint(name_words(column.name))
+    return is_scale or column.is_date or is_time_name(column.name) or are_years(column)
+
+
+def constant(column: Column) -> Diagnostic | None:
     finite = column.values[np.isfinite(column.values)]
-    if len(finite) == 0:
-        return "it has no values"
-    return "it is constant" if finite.min() == finite.max() else None
+    if len(finite) and finite.min() < finite.max():
+        return None
+    reason = "it is constant" if len(finite) else "it has no values"
+    return Code.CONSTANT.of(column.name, reason=reason)
 
 
-def is_identifier(column: Column, written_name: str) -> str | None:
-    """Return why the column seems to name rows rather than measure them, or None."""
+def identifier(column: Column, written_name: str) -> Diagnostic | None:
+    """Return why the column seems to name rows, or groups of them, and not to measure them."""
     values = column.values[np.isfinite(column.values)]
     if column.kind is Kind.CATEGORICAL:
-        levels = len(np.unique(values))
-        if 2 < levels == len(values) or levels > max(_FEW_LEVELS, len(values) / 2):
-            return _TEXT
-    elif (values == np.round(values)).all():
-        counts_rows = len(np.unique(values)) == len(values) if written_name else is_counter(column)
-        if (counts_rows and _ROW_NAME.fullmatch(written_name)) or _ID_NAME.fullmatch(written_name):
-            return _IDENTIFIER
-        if written_name and not _TIME_NAME.fullmatch(written_name) and _never_repeats(values):
-            return _IDENTIFIER
+        count = len(np.unique(values))
+        if 2 < count == len(values) or count > max(_FEW_LEVELS, len(values) / 2):
+            return Code.IDENTIFIER.of(column.name, reason="it is free text or an identifier")
+    elif len(values) and (values == np.round(values)).all():
+        levels = np.unique(values)
+        is_unique = len(levels) == len(values)
+        if written_name:
+            is_code = _ID_NAME.fullmatch(written_name) or (
+                is_unique
+                and (_ROW_NAME.fullmatch(written_name) or _is_crowded(levels))
+                and not is_axis(column)
+            )
+        else:
+            is_code = is_unique and levels[0] in (0, 1) and np.ptp(levels) == len(levels) - 1
+        if is_code:
+            return Code.IDENTIFIER.of(column.name, reason="it is an identifier")
     return None
 
 
-def is_counter(column: Column) -> bool:
-    """Tell whether the column is 0, 1, 2, … or 1, 2, 3, …, under a name that is no quantity."""
-    values = column.values[np.isfinite(column.values)]
-    if len(values) < 3 or values[0] not in (0, 1) or _TIME_NAME.fullmatch(column.name):
+def _is_crowded(levels: Floats) -> bool:
+    """Measurements that lay as close as these distinct whole numbers would often tie."""
+    gaps = np.diff(levels / 2) * 2
+    if len(gaps) < _FEW_LEVELS:
         return False
-    return bool((values == values[0] + np.arange(len(values))).all())
-
-
-def _never_repeats(values: Floats) -> bool:
-    """Measurements as crowded as these would often tie. Codes never do."""
-    gaps = np.diff(np.sort(values / 2)) * 2
-    steps = np.diff(values / 2)
-    # A count or a clock does not tie either.
-    if (
-        len(gaps) < 30
-        or gaps.min() in (0, np.median(gaps))
-        or (steps > 0).all()
-        or (steps < 0).all()
-    ):
-        return False
-    expected_ties = 0.5 / np.convolve(gaps, np.full(10, 0.1), "valid")
-    return bool(expected_ties.sum() > 7)
+    local_gaps = np.convolve(gaps, np.full(_FEW_LEVELS, 1 / _FEW_LEVELS), "valid")
+    return bool((0.5 / local_gaps).sum() > _EXPECTED_TIES)

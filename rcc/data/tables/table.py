@@ -21,7 +21,7 @@ from rcc.data.cells.spelling import COLON_GAP, Spelling, matches, tidy
 from rcc.data.columns import Column, Kind
 from rcc.data.options import ReadOptions
 from rcc.data.pairs import Pair
-from rcc.data.sources import Source, naming, read_bytes, source_name, warn
+from rcc.data.sources import Source, naming, read_bytes, source_name
 from rcc.data.tables import binary, screening
 from rcc.data.tables.delimited import SAMPLE_ROWS, split_text
 from rcc.data.tables.header import name_rows
@@ -139,12 +139,9 @@ class Table:
                 f"{self.source}: Both names mean column {self.names[first]!r}. Name two columns."
             )
         columns = [self.column(a), self.column(b)]
-        for position, column in zip((first, second), columns, strict=True):
-            written = self._written_names[position] or column.name
-            if column.name not in self._categorical and (
-                reason := screening.is_identifier(column, written)
-            ):
-                warn(self.source, f"A verdict on {column.name!r} may mean nothing: {reason}.")
+        for column in columns:
+            if found := self.identifier(column):
+                remark(Code.ASKED_IDENTIFIER.of(column.name, **found.facts), self.source, 2)
         return Pair.from_columns(columns)
 
     def usable_columns(self) -> tuple[list[Column], dict[str, str]]:
@@ -156,18 +153,31 @@ class Table:
             except InputError as error:
                 skipped[name] = str(error)
                 continue
-            reason = screening.is_unvarying(column)
-            # With no header, a count beside one other column is that column's x.
-            written = self._written_names[position] or ("" if any(self._written_names) else name)
-            if not reason and name not in self._categorical:
-                reason = screening.is_identifier(column, written)
-            if reason:
-                skipped[name] = reason
+            if found := screening.constant(column) or self.identifier(column):
+                skipped[name] = found.facts["reason"]
             else:
                 usable.append(column)
-        if len(usable) > 2 and usable[0].name == self.names[0] and screening.is_counter(usable[0]):
-            skipped[usable.pop(0).name] = "it numbers the rows"
         return usable, skipped
+
+    def identifier(self, column: Column) -> Diagnostic | None:
+        """Say whether a column seems to name rows, unless the user called it categorical."""
+        # With no header, a count beside one other column is that column's x.
+        if column.name in self._categorical or not (any(self._written_names) or self.names[2:]):
+            return None
+        position = self._position(column.name)
+        found = screening.identifier(column, self._written_names[position])
+        # A first column that only counts the rows may have any name.
+        if not found and position == 0 and self.names[2:] and not screening.is_axis(column):
+            return screening.identifier(column, "")
+        return found
+
+    def as_categories(self, name: str) -> Column:
+        """Return a column as `categorical` would have it read."""
+        return parse_cells(self.texts(name), name, self._spelling, categorical=True)
+
+    def name_of(self, name: str) -> str:
+        """Return the name of the column that `column` would find."""
+        return self.names[self._position(name)]
 
     def texts(self, name: str) -> pa.Array:
         """Return a column as it is written, for identifiers and labels."""
@@ -376,4 +386,8 @@ def table_of(columns: Mapping[str, Column], source: str, categorical: Sequence[s
         name: pd.Categorical(column.values) if column.kind == Kind.CATEGORICAL else column.values
         for name, column in columns.items()
     }
-    return Table.from_frame(frame, source=source, categorical=categorical)
+    table = Table.from_frame(frame, source=source, categorical=categorical)
+    for position, (name, column) in enumerate(zip(table.names, columns.values(), strict=True)):
+        if name not in table._categorical:
+            table._parsed[position] = replace(column, name=name)
+    return table

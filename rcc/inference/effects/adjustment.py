@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rcc.inference.graph.knowledge import edge_matrix
 from rcc.inference.graph.structure import Edge, Structure
 from rcc.models.graph.search import Constraints
+from rcc.preparation.knowledge import edge_matrix
 from rcc.support.arrays import Flags
 from rcc.support.dags import reachable
 

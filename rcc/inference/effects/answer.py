@@ -1,8 +1,9 @@
 """The answer to "how much does the outcome change with the cause?"."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from rcc.diagnostics import Diagnostic, warning_texts
 from rcc.inference.effects.estimators import Curve, Sensitivity
 from rcc.support.text import for_html
 
@@ -65,6 +66,8 @@ class Effect:
         The answer in words.
     notes, warnings : list of str
         The details in words, and reasons to doubt the answer.
+    diagnostics : list of Diagnostic
+        The warnings as records, with all else that was done to the table.
     rows : int
         The number of rows that were used.
 
@@ -101,15 +104,20 @@ class Effect:
     caution: str | None = None
     reason: str | None = None
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
     rows: int = 0
     curve: Curve | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        return warning_texts(self.diagnostics)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `effect --json` prints."""
         found = asdict(self, dict_factory=_with_lists)
+        found["diagnostics"] = [one.to_dict() for one in self.diagnostics]
         first = ("cause", "outcome", "effect", "interval", "per", "adjusted_for")
-        return {name: found[name] for name in (*first, *(one.name for one in fields(self)))}
+        return dict.fromkeys(first) | found | {"warnings": self.warnings}
 
     def __str__(self) -> str:
         return "\n".join([self.sentence, *(f"  {note}" for note in self.notes)])

@@ -1,4 +1,4 @@
-"""Chooses the rows that an effect rests on, and how they are compared."""
+"""Says how the rows of an effect are compared: as they are, within groups, or over time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,12 +7,14 @@ import numpy as np
 
 from rcc.data.columns import Column, Kind, category_codes
 from rcc.data.timeline import in_order
+from rcc.diagnostics import Code, Diagnostic, warning_texts
 from rcc.errors import InputError
 from rcc.inference.effects.sampling import FEWEST_CLUSTERS, Sampling, without_levels
-from rcc.preparation.design import Design
-from rcc.preparation.worth import distinct_rows
+from rcc.preparation.gaps import selective_gaps
+from rcc.preparation.prepare import Prepared
+from rcc.preparation.question import Design
 from rcc.stats.seasonality import Background, seasons
-from rcc.support.arrays import Flags, Floats, Ints
+from rcc.support.arrays import Floats, Ints
 
 FEWEST_ROWS = 30
 MOST_ROWS = 50_000
@@ -35,16 +37,17 @@ class Arranged:
     covariates: list[Column]
     sampling: Sampling
     compared: str | None = None
-    warnings: list[str] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    # Where each row lies in the table, unless they are moments.
+    positions: Ints = field(default_factory=lambda: np.arange(0))
 
 
 def arrange(
-    cause: Column, outcome: Column, covariates: Sequence[Column], design: Design, lag: int = 0
+    cause: Column, outcome: Column, covariates: Sequence[Column], prepared: Prepared, lag: int = 0
 ) -> Arranged:
-    design = Design((), design.group, design.time)
-    kept, warnings = _usable_rows(cause, outcome, covariates, design)
-    cause, outcome, *covariates = (_cut(c, kept) for c in (cause, outcome, *covariates))
-    covariates, design = [part for c in covariates for part in filled(c)], design[kept]
+    kept, diagnostics = _usable_rows(cause, outcome, covariates, prepared)
+    cause, outcome, *covariates = (column[kept] for column in (cause, outcome, *covariates))
+    design = Design((), prepared.design.group, prepared.design.time)[kept]
     time, group = design.time, design.group
     if time is not None and has_series(design):
         found = _in_time(cause, outcome, covariates, time, group, lag)
@@ -54,39 +57,26 @@ def arrange(
     else:
         sampling = Sampling.of(np.column_stack([cause.values, outcome.values]))
         found = Arranged(cause, outcome, covariates, sampling)
-    return replace(found, warnings=[*warnings, *found.warnings])
+    return replace(found, diagnostics=[*diagnostics, *found.diagnostics], positions=kept)
 
 
 def _usable_rows(
-    cause: Column, outcome: Column, covariates: Sequence[Column], design: Design
-) -> tuple[Ints, list[str]]:
-    needed, whole = design.complete(cause, outcome), design.complete(cause, outcome, *covariates)
-    kept, warnings = np.flatnonzero(whole), []
-    if whole.sum() < max(needed.sum() / 2, FEWEST_ROWS) and (whole != needed).any():
-        kept = np.flatnonzero(needed)
-        warnings.append(
-            "Many gaps: most rows lack one of the columns held fixed, so the gaps were filled in. "
-            "That holds those columns only partly fixed."
-        )
+    cause: Column, outcome: Column, covariates: Sequence[Column], prepared: Prepared
+) -> tuple[Ints, list[Diagnostic]]:
+    kept, found = prepared.rows([cause, outcome, *covariates])
     if len(kept) < FEWEST_ROWS:
-        raise NoEstimateError(
-            f"Too little data: {len(kept)} complete rows, and an effect needs {FEWEST_ROWS}."
-        )
-    values = np.column_stack(
-        [c.values[kept] for c in (cause, outcome, *covariates, *design.columns)]
-    )
-    if (distinct := distinct_rows(np.nan_to_num(values, nan=np.inf))) is not None:
-        kept = kept[distinct]
-        warnings.append(f"Repeated rows: only the {len(kept):,} distinct ones were counted.")
-    if len(kept) > MOST_ROWS and design.time is None:
-        warnings.append(f"Long table: a random {MOST_ROWS:,} of its {len(kept):,} rows were used.")
-        kept = np.sort(np.random.default_rng(0).choice(kept, MOST_ROWS, replace=False))
-    elif len(kept) > MOST_ROWS and design.time is not None:
-        warnings.append(
-            f"Long table: the latest {MOST_ROWS:,} of its {len(kept):,} rows were used."
-        )
-        kept = kept[np.argsort(design.time.values[kept], kind="stable")[-MOST_ROWS:]]
-    return kept, warnings
+        shortage = f"Too little data: {len(kept)} complete rows, and an effect needs {FEWEST_ROWS}."
+        raise NoEstimateError(" ".join([shortage, *warning_texts(found)]))
+    if selective := selective_gaps(cause, outcome, covariates):
+        raise NoEstimateError(selective.message)
+    if len(kept) > MOST_ROWS:
+        time = prepared.design.time
+        which = "a random" if time is None else "the latest"
+        detail = f"{which} {MOST_ROWS:,} of its {len(kept):,} rows were used."
+        found.append(Code.SAMPLED_ROWS.of(detail=detail))
+        kept = kept if time is None else kept[np.argsort(time.values[kept], kind="stable")]
+        kept = kept[-MOST_ROWS:]
+    return kept, found
 
 
 def _in_groups(cause: Column, outcome: Column, covariates: list[Column], group: Column) -> Arranged:
@@ -96,8 +86,9 @@ def _in_groups(cause: Column, outcome: Column, covariates: list[Column], group: 
     clusters = groups if count >= FEWEST_CLUSTERS else None
     if np.square(remove(standard)).sum() > _LEAST_WITHIN * np.square(standard).sum():
         sampling = Sampling.of(keys, clusters, remove=remove, spent=count)
-        few = (
-            f"Few groups: with {count} values of {group.name!r}, the interval holds for these only."
+        few = Code.FEW_GROUPS.of(
+            group.name,
+            detail=f"with {count} values of {group.name!r}, the interval holds for these only.",
         )
         compared = f"within each {group.name}"
         return Arranged(
@@ -147,7 +138,7 @@ def _in_time(
     except InputError as error:
         raise NoEstimateError(str(error)) from None
     if shortage := moments.shortage():
-        raise NoEstimateError(shortage)
+        raise NoEstimateError(shortage.message)
     steps = moments.past(lag + _HISTORY)
     steps = steps[:, np.isfinite(moments.values[steps]).all(axis=(0, 2))]
     now, then, *before = steps[[0, *range(lag, len(steps))]]
@@ -171,15 +162,11 @@ def _in_time(
         spent=2 * (count + len(frequencies)) + min(len(now) // 40, 12),
     )
     compared = "from moment to moment, with trends, seasons and the recent past held fixed"
-    return Arranged(cause, outcome, held, sampling, compared, list(moments.warnings))
-
-
-def _cut(column: Column, rows: Flags | Ints) -> Column:
-    return replace(column, values=column.values[rows])
+    return Arranged(cause, outcome, held, sampling, compared, list(moments.diagnostics))
 
 
 def filled(column: Column) -> list[Column]:
-    """A gap takes a middle value, and a flag marks it."""
+    """A gap takes a middle value, and a flag marks it. This is for screening, never estimates."""
     known = np.isfinite(column.values)
     if known.all() or not known.any():
         return [column] if known.any() else []

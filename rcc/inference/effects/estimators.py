@@ -25,7 +25,8 @@ class Estimate(NamedTuple):
     """`reach` is the number of deviations in half a 95% interval.
 
     `causes_left` and `outcome_left` are what the rest does not explain. `chances` has each row's
-    probability of each level, where those were estimated.
+    probability of each level, where those were estimated. `influences` says by how much each
+    row moves each value.
     """
 
     values: Floats
@@ -33,6 +34,7 @@ class Estimate(NamedTuple):
     reach: float
     causes_left: Floats
     outcome_left: Floats
+    influences: Floats
     chances: Floats | None = None
 
     @property
@@ -53,7 +55,8 @@ def slopes(
     errors = errors - causes_left @ correction
     leverages = (solving * causes_left).sum(axis=1)
     covariance, reach = sampling.spread(solving * errors[:, None], leverages)
-    return Estimate(first + correction, covariance, reach, causes_left, errors)
+    influences = solving * (errors / np.maximum(1 - leverages, 1e-3))[:, None]
+    return Estimate(first + correction, covariance, reach, causes_left, errors, influences)
 
 
 def contrasts(levels: Ints, outcome: Floats, fit: CrossFit, sampling: Sampling) -> Estimate:
@@ -79,9 +82,10 @@ def contrasts(levels: Ints, outcome: Floats, fit: CrossFit, sampling: Sampling) 
     influences += weights * (errors[:, None] - corrections)
     totals = means.mean(axis=0) + corrections
     leverages = weights.sum(axis=1) * (flags.shape[1] - 1) / flags.shape[1]
-    covariance, reach = sampling.spread(influences[:, 1:] - influences[:, :1], leverages)
+    influences = influences[:, 1:] - influences[:, :1]
+    covariance, reach = sampling.spread(influences, leverages)
     left = (flags - chances)[:, 1:]
-    return Estimate(totals[1:] - totals[0], covariance, reach, left, errors, chances)
+    return Estimate(totals[1:] - totals[0], covariance, reach, left, errors, influences, chances)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rcc.data.columns import Column
+from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
+from rcc.diagnostics import Code, Diagnostic, quoted
 from rcc.inference.effects.arranging import FEWEST_ROWS, Arranged, NoEstimateError, arrange
 from rcc.inference.effects.crossfit import CrossFit
 from rcc.inference.effects.estimators import (
@@ -24,14 +25,16 @@ from rcc.inference.effects.estimators import (
 )
 from rcc.inference.effects.sampling import FEWEST_CLUSTERS, Sampling
 from rcc.inference.effects.variables import Variable
-from rcc.preparation.design import Design
-from rcc.preparation.survey import Setting
-from rcc.preparation.worth import neighbour_worth
+from rcc.preparation.prepare import Prepared
+from rcc.preparation.rows import too_few_independent
+from rcc.stats.scaling import unit_variance
 from rcc.support.arrays import Floats
 
 MOST_LEVELS = 20
 FEWEST_IN_LEVEL = 8
 _ROWS_A_COLUMN = 5
+# With this share of the variance, one row moves the estimate by three of the others' errors.
+_DECISIVE_SHARE = 0.9
 # A test of many terms rejects too readily, and is a second look besides.
 _CURVE_DOUBT = 20
 # The share of an amount's variance that must be left once the rest is held fixed.
@@ -67,21 +70,20 @@ class Measured:
     sensitivity: Sensitivity
     rows: int
     compared: str | None
-    warnings: list[str]
+    diagnostics: list[Diagnostic]
 
 
 def measure(
     cause: Variable,
     outcome: Variable,
     covariates: Sequence[Column],
-    design: Design,
-    setting: Setting,
+    prepared: Prepared,
     lag: int = 0,
 ) -> Measured:
     """Raise `NoEstimateError` rather than return a number that the data does not support."""
-    column, levels, warnings = _cause_column(cause, outcome)
+    column, levels, diagnostics = _cause_column(cause, outcome)
     target, unit = outcome_column(outcome)
-    data = arrange(column, target, covariates, design, lag)
+    data = arrange(column, target, covariates, prepared, lag)
     _check(data, len(covariates), len(levels))
     x, y, sampling = data.cause.values, data.outcome.values, data.sampling
     cause_unit = _power_of_two(x) if cause.is_amount else 1.0
@@ -100,12 +102,14 @@ def measure(
         else:
             found = contrasts(x.astype(int), y, fit, sampling)
         lopsided = _lopsided(found)
-        warnings += _overlap(cause.name, sampling.within(causes), found, lopsided)
+        diagnostics += _overlap(
+            cause.name, data.covariates, sampling.within(causes), found, lopsided
+        )
         if lopsided > _TOO_LOPSIDED:
             found = slopes(causes, y, fit, sampling)
-        widening, dependence = (
-            (1.0, []) if design.group or design.time else _untold(data, found, setting)
-        )
+        _check_influence(data, found, prepared, cause, outcome)
+        is_told = prepared.design.group or prepared.design.time
+        widening, dependence = (1.0, []) if is_told else _untold(data, found, prepared)
         found = found._replace(reach=found.reach * widening)
         plain = Sampling(sampling.folds, sampling.clusters, sampling.serial)
         raw = slopes(causes, y, CrossFit([], plain), plain)
@@ -125,11 +129,13 @@ def measure(
         sensitivity,
         len(y),
         data.compared,
-        [*warnings, *data.warnings, *dependence],
+        [*diagnostics, *data.diagnostics, *dependence],
     )
 
 
-def _cause_column(cause: Variable, outcome: Variable) -> tuple[Column, list[float], list[str]]:
+def _cause_column(
+    cause: Variable, outcome: Variable
+) -> tuple[Column, list[float], list[Diagnostic]]:
     """Number a cause's levels from the reference: the lower of two, or else the commonest."""
     if cause.is_amount:
         return cause.column, [], []
@@ -150,13 +156,16 @@ def _cause_column(cause: Variable, outcome: Variable) -> tuple[Column, list[floa
     if len(cause.levels) > 2:
         kept.insert(0, kept.pop(counts[enough].argmax()))
     codes = np.select([values == level for level in kept], range(len(kept)), np.nan)
-    warnings = []
+    diagnostics = []
     if rare := [cause.spelling(level) for level in levels[~enough].tolist()]:
-        warnings.append(
-            f"Rare categories: {cause.name!r} has fewer than {FEWEST_IN_LEVEL} rows of "
-            f"{', '.join(rare[:5])}{' and others' if rare[5:] else ''}, which are left out."
+        diagnostics.append(
+            Code.RARE_CATEGORIES.of(
+                cause.name,
+                detail=f"{cause.name!r} has fewer than {FEWEST_IN_LEVEL} rows of "
+                f"{', '.join(rare[:5])}{' and others' if rare[5:] else ''}, which are left out.",
+            )
         )
-    return replace(cause.column, values=codes), kept, warnings
+    return replace(cause.column, values=codes), kept, diagnostics
 
 
 def outcome_column(outcome: Variable) -> tuple[Column, float]:
@@ -197,52 +206,75 @@ def _check(data: Arranged, held: int, levels: int) -> None:
         )
 
 
+def _check_influence(
+    data: Arranged, found: Estimate, prepared: Prepared, cause: Variable, outcome: Variable
+) -> None:
+    """Stop if one row moves the estimate by far more than the noise of all the others."""
+    squares = np.square(found.influences)
+    shares = (squares / (squares.sum(axis=0) + 1e-300)).max(axis=1)
+    if shares.max() < _DECISIVE_SHARE or data.sampling.serial:
+        return
+    amounts = [one.column[data.positions] for one in (cause, outcome) if one.is_amount]
+    amounts += [c for c in data.covariates if c.kind == Kind.NUMERIC]
+    row = int(shares.argmax())
+    if column := max(amounts, key=lambda c: abs(unit_variance(c.values)[row]), default=None):
+        place, value = int(prepared.table.lines[data.positions[row]]), column.values[row]
+        if column.name not in prepared.numeric:
+            raise NoEstimateError(
+                Code.INFLUENTIAL_ROW.of(column.name, row=place, value=value).message
+            )
+
+
 def _lopsided(found: Estimate) -> float:
     if found.chances is None:
         return 0.0
     return float((found.chances * _LOPSIDED < found.chances.mean(axis=0)).any(axis=1).mean())
 
 
-def _overlap(name: str, causes: Floats, found: Estimate, lopsided: float) -> list[str]:
+def _overlap(
+    name: str, held: Sequence[Column], causes: Floats, found: Estimate, lopsided: float
+) -> list[Diagnostic]:
     left = (found.causes_left.var(axis=0) / causes.var(axis=0)).min()
     if left < _NONE_LEFT or (lopsided > _TOO_LOPSIDED and left < _SCANT):
         raise NoEstimateError(
-            f"No overlap: the columns held fixed all but settle {name!r}, so no two rows are alike "
-            "in those and differ in it."
+            f"No overlap: what is held fixed ({quoted(column.name for column in held)}) all but "
+            f"settles {name!r}, so no two rows are alike in that and differ in it."
         )
-    start = f"Poor overlap: {lopsided:.0%} of the rows have few like them with another {name!r}."
+    start = f"{lopsided:.0%} of the rows have few like them with another {name!r}."
     if lopsided > _TOO_LOPSIDED:
-        return [f"{start} The effect is that among the other rows."]
+        return [Code.POOR_OVERLAP.of(name, detail=f"{start} The effect is that among the others.")]
     if lopsided > _MANY_LOPSIDED:
-        return [f"{start} For those the effect is extrapolated, so the interval may be too narrow."]
+        detail = f"{start} For those the effect is extrapolated, so the interval may be too narrow."
+        return [Code.POOR_OVERLAP.of(name, detail=detail)]
     if left < _SCANT:
         return [
-            f"Poor overlap: the columns held fixed explain {1 - left:.0%} of {name!r}, so the "
-            "effect rests on the small differences that remain."
+            Code.POOR_OVERLAP.of(
+                name,
+                detail=f"the columns held fixed explain {1 - left:.0%} of {name!r}, so the "
+                "effect rests on the small differences that remain.",
+            )
         ]
     return []
 
 
-def _untold(data: Arranged, found: Estimate, setting: Setting) -> tuple[float, list[str]]:
+def _untold(data: Arranged, found: Estimate, prepared: Prepared) -> tuple[float, list[Diagnostic]]:
     """Widen an interval for rows that resemble each other, where no group or time is named."""
-    left = Pair(np.column_stack([found.causes_left[:, 0], found.outcome_left]))
+    context = prepared.context(Pair.from_columns([data.cause, data.outcome]))
+    size, held = context.clusters, {column.name for column in data.covariates}
     # A few groups are a column like any other, to be held fixed or not.
-    held = {column.name for column in data.covariates}
-    if setting.worth and (setting.worth.groups < FEWEST_CLUSTERS or setting.worth.group in held):
-        setting = setting._replace(worth=None)
-    worth = setting.worth_of(Pair.from_columns([data.cause, data.outcome]))
-    if worth is not None and worth is not setting.worth:
-        # What is held fixed may account for the rows' order.
-        worth = neighbour_worth(left)
-    if worth is None:
+    if size and (size.cause.facts["groups"] < FEWEST_CLUSTERS or size.cause.columns[0] in held):
+        size = None
+    # What is held fixed may account for the rows' order, so only the residuals count.
+    residuals = np.column_stack([found.causes_left[:, 0], found.outcome_left])
+    size = context._replace(clusters=size).effective_size(
+        Pair(residuals[np.argsort(data.positions)])
+    )
+    if size is None:
         return 1.0, []
-    if worth.rows < FEWEST_ROWS and worth.is_series:
-        raise NoEstimateError(
-            f"Too few independent rows: {worth.cause}, so that they are worth about {worth.rows}. "
-            f"{worth.remedy}"
-        )
-    widening = max(left.rows / worth.rows, 1) ** 0.5
-    return widening, [f"{worth.warning} Intervals were widened to allow for this."]
+    if size.rows < FEWEST_ROWS and size.cause.kind is Code.SERIES:
+        raise NoEstimateError(too_few_independent(size, FEWEST_ROWS).message)
+    widened = Code.INTERVAL_WIDENED.of(data.cause.name, rows=size.rows)
+    return max(len(residuals) / size.rows, 1) ** 0.5, [size.cause, widened]
 
 
 def _sensitivity(found: Estimate, causes: Floats, data: Arranged) -> Sensitivity:

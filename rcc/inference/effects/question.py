@@ -1,10 +1,11 @@
 """Answers one question about one cause: chooses what to hold fixed, measures, and qualifies."""
 
-from pathlib import Path
+from dataclasses import replace
 
 from rcc.data.columns import Column
-from rcc.data.sources import warn
+from rcc.data.pairs import Pair
 from rcc.data.tables.table import Table
+from rcc.diagnostics import Code
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD, percent
 from rcc.inference.effects.adjustment import Adjustment
@@ -15,83 +16,74 @@ from rcc.inference.effects.study import NAMED, Study
 from rcc.inference.effects.telling import as_effect
 from rcc.inference.effects.variables import Variable
 from rcc.inference.effects.wording import Wording, listed
-from rcc.inference.graph.discovery import constraints
-from rcc.inference.graph.knowledge import Knowledge
 from rcc.inference.pairs.columns import judge_columns
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.graph.model import GraphModel
 from rcc.models.store.folder import bundled
-from rcc.preparation.design import MOST_ADJUSTED, Design
-from rcc.preparation.missing_codes import missing_code_warning
-from rcc.preparation.survey import Survey
-from rcc.support.dags import reachable
+from rcc.preparation.knowledge import Knowledge
+from rcc.preparation.prepare import SURVEYED_COLUMNS, Prepared, prepare
+from rcc.preparation.question import Design, Question
 
 # Causal pairs often look confounded, so this caution needs long odds.
 _SURE_OF_CONFOUNDING = 0.9
 
 
-def find_effect(
-    model: GraphModel | None,
-    table: Table,
-    names: tuple[str, str],
-    design: Design,
-    knowledge: Knowledge | str | Path | None,
-) -> Effect:
+def find_effect(model: GraphModel | None, table: Table, question: Question) -> Effect:
     """With no `model`, only the design's columns are held fixed, and no graph is looked for."""
-    pair = table.pair(*names)
-    design.check_apart(pair.names)
-    cause, outcome = (Variable.of(table, table.column(name)) for name in pair.names)
-    known = constraints(knowledge, None, table.names, []) if knowledge else None
-    before = reachable(known.earlier | known.required) if known else None
-
-    def comes_before(first: str, second: str) -> bool:
-        return before is not None and bool(before[*map(table.names.index, (first, second))])
-
-    survey = Survey.of(table, [c.name for c in (design.group, design.time) if c], pair.names)
-    reason = pair.defect() or survey.setting(pair).doubt
-    if comes_before(outcome.name, cause.name):
+    prepared = prepare(table, question, SURVEYED_COLUMNS)
+    cause, outcome = (Variable.of(prepared, column) for column in prepared.asked)
+    pair, before = Pair.from_columns(prepared.asked), prepared.comes_before
+    doubt = None if pair.defect() else prepared.context(pair).doubt
+    reason = pair.defect() or (doubt and doubt.message)
+    if before(outcome.name, cause.name):
         reason = f"You said that {outcome.name} comes first, so {cause.name} cannot change it."
     if reason:
-        return as_effect(Readings(Wording(cause, outcome), Adjustment({}, {}, []), reason=reason))
+        blank = Readings(Wording(cause, outcome), Adjustment({}, {}, []), reason=reason)
+        return as_effect(blank, earlier=prepared.diagnostics)
 
-    warnings: list[str] = []
-    reversed_edge = False
-    if model is None or len(table.names) - len(design.names) == 2 or pair.rows < FEWEST_ROWS:
-        held = list(design.adjust)
-        verdict = _verdict(cause, outcome, held, design)
-        adjustment = Adjustment({column.name: NAMED for column in held}, {}, [])
+    reversed_edge, columns = False, {column.name: column for column in prepared.design.adjust}
+    others = len(prepared.variables) + len(prepared.auxiliary) - 2
+    if model is None or not others or pair.rows < FEWEST_ROWS:
+        verdict = _verdict(prepared, list(columns.values()))
         lag = verdict.lag if verdict and verdict.verdict == "forward" else None
-        found = read(cause, outcome, adjustment, {c.name: c for c in held}, design, survey, lag)
-        columns = (cause.column, outcome.column, *held)
-        warnings += filter(None, map(missing_code_warning, columns))
-        if later := [c.name for c in held if any(comes_before(n, c.name) for n in pair.names)]:
-            warnings.append(
+        adjustment = Adjustment(dict.fromkeys(columns, NAMED), {}, [])
+        found = read(cause, outcome, adjustment, columns, prepared, lag)
+        diagnostics = list(prepared.diagnostics)
+        if later := [name for name in columns if any(before(n, name) for n in pair.names)]:
+            detail = (
                 f"Held fixed although it comes later than {cause.name}: {listed(later)}. That "
                 "removes the part of the effect that passes through it, or adds a false one."
             )
+            diagnostics.append(Code.LATER_COLUMN_HELD.of(*later, detail=detail))
     else:
-        study = Study(model, table, [outcome.name, cause.name], design, knowledge)
-        found, warnings = study.readings(cause.name), study.warnings
-        held = [study.variables[name].column for name in found.adjustment.held]
-        verdict = _verdict(cause, outcome, held, design)
+        study = Study(model, prepared)
+        found, columns = study.readings(cause.name), columns | study.columns
+        used = {*found.adjustment.held, *found.adjustment.doubtful}
+        diagnostics = [d for d in study.diagnostics if not (d.leaves_out and d.columns[0] in used)]
+        verdict = _verdict(prepared, [columns[name] for name in found.adjustment.held])
         reversed_edge = study.paths.arrows[*map(study.graph.nodes.index, pair.names[::-1])]
-    is_told = comes_before(cause.name, outcome.name)
+    if found.sure is None and cause.name in prepared.derived:
+        advice = (
+            f"{cause.name!r} is {prepared.derived[cause.name]}. If that is only another measure of "
+            "it, leave it out with --exclude."
+        )
+        found = replace(found, reason=f"{found.reason} {advice}")
+    is_told = before(cause.name, outcome.name)
     caution = _caution(cause.name, outcome.name, verdict, bool(reversed_edge), is_told)
     lead = "" if caution else _lead(cause.name, outcome.name, verdict, is_told)
-    answer = as_effect(found, lead, caution, warnings)
-    for text in answer.warnings:
-        warn(table.source, text)
-    return answer
+    return as_effect(found, lead, caution, diagnostics)
 
 
-def _verdict(
-    cause: Variable, outcome: Variable, held: list[Column], design: Design
-) -> Verdict | None:
+def _verdict(prepared: Prepared, held: list[Column]) -> Verdict | None:
+    told, (cause, outcome) = prepared.design, prepared.asked
+    design = Design(tuple(held), told.group, told.time if has_series(told) else None)
     try:
-        time = design.time if has_series(design) else None
-        design = Design(tuple(held[:MOST_ADJUSTED]), design.group, time)
-        two = [(cause.column, outcome.column)]
-        return judge_columns(bundled("hybrid"), two, design, None, DEFAULT_THRESHOLD)[0].verdict
+        # The verdict is to say what the data shows, whatever the tiers.
+        untold = replace(prepared, knowledge=Knowledge())
+        judged = judge_columns(
+            bundled("hybrid"), [(cause, outcome)], design, untold, DEFAULT_THRESHOLD
+        )
+        return judged[0].verdict
     except InputError:
         # Such as a column of more categories than a verdict can hold fixed.
         return None

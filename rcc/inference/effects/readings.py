@@ -7,24 +7,21 @@ import numpy as np
 from scipy.linalg import orth
 
 from rcc.data.columns import Column
-from rcc.data.pairs import Pair
+from rcc.diagnostics import Code
 from rcc.inference.effects.adjustment import Adjustment
 from rcc.inference.effects.arranging import NoEstimateError, filled
 from rcc.inference.effects.crossfit import terms_of
 from rcc.inference.effects.measuring import Change, Measured, measure
 from rcc.inference.effects.variables import Variable
 from rcc.inference.effects.wording import Wording, listed
-from rcc.preparation.design import Design
-from rcc.preparation.survey import Setting, Survey
-from rcc.support.arrays import Floats
+from rcc.preparation.prepare import Prepared
+from rcc.support.arrays import Floats, Ints
 
 # Two readings differ if their effects lie further apart than this share of the wider margin.
 _MATERIAL = 0.4
 _MOST_NAMED = 3
-_MOST_DOUBTFUL = 12
-_LEAST_SHIFT = 0.25
+LEAST_SHIFT = 0.25
 _TWIN = 0.97
-_SCREENED_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -78,42 +75,41 @@ def read(
     outcome: Variable,
     adjustment: Adjustment,
     columns: Mapping[str, Column],
-    design: Design,
-    survey: Survey | None,
+    prepared: Prepared,
     lag: int | None = None,
 ) -> Readings:
     """`lag` is the delay at which the cause seems to act, if the rows have a time."""
-    pair = Pair.from_columns([cause.column, outcome.column])
-    setting = survey.setting(pair) if survey and not pair.defect() else Setting()
     held = [columns[name] for name in adjustment.held]
     try:
-        if setting.doubt:
-            raise NoEstimateError(setting.doubt)
-        sure, used_lag = measure(cause, outcome, held, design, setting), 0
+        sure, used_lag = measure(cause, outcome, held, prepared), 0
         # An effect that is clear at once is the one asked for.
         if lag and not any(change.is_clear for change in sure.changes):
-            sure, used_lag = measure(cause, outcome, held, design, setting, lag), lag
+            sure, used_lag = measure(cause, outcome, held, prepared, lag), lag
     except NoEstimateError as error:
         return Readings(Wording(cause, outcome), adjustment, reason=str(error))
     candidates = [columns[name] for name in adjustment.doubtful]
-    doubtful, twins = _weightiest(cause, outcome, held, candidates)
-    wider, warnings = None, []
+    doubtful, twins = _weightiest(cause, outcome, held, candidates, prepared.sample)
+    wider, diagnostics = None, []
     while doubtful and wider is None:
         try:
             more = [columns[name] for name in doubtful]
-            wider = measure(cause, outcome, [*held, *more], design, setting, used_lag)
+            wider = measure(cause, outcome, [*held, *more], prepared, used_lag)
         except NoEstimateError:
             twins.append(max(doubtful, key=doubtful.__getitem__))
             del doubtful[twins[-1]]
     if twins:
-        warnings.append(
-            f"Entangled columns: the effects of {listed(sorted([cause.name, *twins]))} cannot be "
-            "told apart in these rows."
+        diagnostics.append(
+            Code.ENTANGLED.of(
+                cause.name,
+                *twins,
+                detail=f"the effects of {listed(sorted([cause.name, *twins]))} cannot be "
+                "told apart in these rows.",
+            )
         )
     if wider is None or not _differ(sure, wider):
         wider, doubtful = None, {}
-    sure = replace(sure, warnings=[*sure.warnings, *warnings])
-    shown_lag = None if design.time is None else used_lag
+    sure = replace(sure, diagnostics=[*sure.diagnostics, *diagnostics])
+    shown_lag = None if prepared.design.time is None else used_lag
     wording = Wording(cause, outcome, sure.levels)
     return Readings(wording, adjustment, sure, wider, list(doubtful), twins, shown_lag)
 
@@ -130,17 +126,21 @@ def _differ(sure: Measured, wider: Measured) -> bool:
 
 
 def _weightiest(
-    cause: Variable, outcome: Variable, held: Sequence[Column], doubtful: Sequence[Column]
+    cause: Variable,
+    outcome: Variable,
+    held: Sequence[Column],
+    doubtful: Sequence[Column],
+    sample: Ints,
 ) -> tuple[dict[str, float], list[str]]:
     """Pick the doubtful columns that would move the effect most, with their closeness to the cause.
 
     Those that are all but the cause itself are returned apart.
     """
     known = np.isfinite(cause.column.values) & np.isfinite(outcome.column.values)
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(known))[:_SCREENED_ROWS]
+    rows = sample[known[sample]]
 
     def terms(column: Column) -> Floats:
-        parts = terms_of(filled(replace(column, values=column.values[rows])), len(rows))
+        parts = terms_of(filled(column[rows]), len(rows))
         return np.hstack([parts.blocks[0], *(factor[:, 1:] for factor in parts.factors)])
 
     x, y = (terms(one.column) for one in (cause, outcome))
@@ -152,14 +152,14 @@ def _weightiest(
     closeness = {name: _explains(found, own) for name, found in candidates.items()}
     twins = [name for name, share in closeness.items() if share > _TWIN]
     candidates = {name: found for name, found in candidates.items() if name not in twins}
-    while candidates and len(picked) < min(_MOST_DOUBTFUL, len(rows) // 15):
+    while candidates and len(picked) < len(rows) // 15:
         x, y = (values - basis @ (basis.T @ values) for values in (x, y[:, :1]))
         candidates = {n: orth(t - basis @ (basis.T @ t), 1e-6) for n, t in candidates.items()}
         # How much of the link between the two passes through each candidate, in standard errors.
         scale = np.linalg.norm(x, axis=0) * np.linalg.norm(y) / np.sqrt(len(rows)) + 1e-12
         shifts = {n: np.abs(y.T @ t @ t.T @ x / scale).max() for n, t in candidates.items()}
         best = max(shifts, key=shifts.__getitem__)
-        if shifts[best] < _LEAST_SHIFT:
+        if shifts[best] < LEAST_SHIFT:
             break
         picked.append(best)
         basis = candidates.pop(best)

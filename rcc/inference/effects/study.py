@@ -1,111 +1,96 @@
 """A table's graph around an outcome, from which the effect of any column on it can be read."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from rcc.data.columns import Column
+from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
-from rcc.data.tables.table import Table, table_of
-from rcc.diagnostics import collected
+from rcc.diagnostics import Code, Diagnostic, collected, once
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.effects.adjustment import Adjustment, Paths
 from rcc.inference.effects.arranging import has_series
-from rcc.inference.effects.readings import Readings, read
+from rcc.inference.effects.readings import LEAST_SHIFT, Readings, read
 from rcc.inference.effects.variables import Variable
-from rcc.inference.graph.discovery import constraints, find_graph
-from rcc.inference.graph.knowledge import Knowledge
+from rcc.inference.graph.discovery import constraints, search_graph
 from rcc.inference.pairs.columns import judge_columns
 from rcc.models.graph.model import GraphModel
 from rcc.models.store.folder import bundled
-from rcc.preparation.design import Design
-from rcc.preparation.holding import holder_for
-from rcc.preparation.survey import Survey, identifiers_of
+from rcc.preparation.prepare import Prepared, varying
+from rcc.preparation.question import Design
 from rcc.stats.dependence import link_p_value
+from rcc.stats.ranks import unit_ranks
 
+# The graph's cost grows with the square of this. Further columns can still be held fixed.
 MOST_COLUMNS = 40
-MOST_TABLE_COLUMNS = 400
-_SCREENED_ROWS = 5000
-# The report lists what is left out, and each effect looks at the dependence of its own rows.
-_NOT_REPEATED = re.compile(" is left out: |^Rows are not independent|^Some columns repeat")
 NAMED = "you named it with --adjust"
+# Each effect chooses its own rows, and looks at their dependence.
+_OF_THE_GRAPH = (Code.CLUSTERS, Code.RUNS, Code.LINKS_WITHDRAWN, Code.INCOMPLETE_ROWS)
 
 
 class Study:
-    """`focus` holds the outcome, and then the cause if only one matters. Both are always kept."""
+    """The last of the asked columns is the outcome. Another, if there is one, is the cause."""
 
-    def __init__(
-        self,
-        model: GraphModel,
-        table: Table,
-        focus: Sequence[str],
-        design: Design,
-        knowledge: Knowledge | str | Path | None,
-        chosen: Sequence[str] | None = None,
-    ) -> None:
-        self.outcome, self.design = focus[0], design
-        columns, self.left_out = _columns(table, focus, design, chosen)
-        identifiers = identifiers_of(table, self.left_out)
-        self.survey = Survey(columns, identifiers)
-        self.left_out |= {name: f"it is {how}" for name, how in self.survey.derived.items()}
-        self.variables = {
-            column.name: Variable.of(table, column)
-            if column.name in table.names
-            else Variable(column, self.survey.category_names(column))
-            for column in self.survey.variables
-        }
-        # Knowledge may name any column, so those that are left out stay as empty ones.
-        everything = {name: Column(name, np.full(table.rows, np.nan)) for name in table.names}
-        everything |= {c.name: c for c in (*identifiers, *design.columns, *self.survey.variables)}
+    def __init__(self, model: GraphModel, prepared: Prepared) -> None:
+        self.prepared, self.outcome, design = prepared, prepared.asked[-1].name, prepared.design
+        nodes, set_aside = _nodes(prepared)
         # What is the same throughout each group can be linked only between groups.
-        inside = design.group and not any(_is_of_groups(table.column(n), design) for n in focus)
-        self.graph = find_graph(
-            model,
-            table_of(everything, table.source),
-            columns=list(self.variables),
-            knowledge=knowledge,
-            target=self.outcome,
-            adjust=[column.name for column in design.adjust],
-            group=design.group.name if design.group and inside else None,
-            time=design.time.name if design.time and has_series(design) else None,
-            quiet=True,
+        by_group = Design((), design.group)
+        inside = design.group and not any(map(by_group.determines, prepared.asked))
+        seen = Design(
+            design.adjust,
+            design.group if inside else None,
+            design.time if has_series(design) else None,
         )
-        unused = self.variables.keys() - self.graph.nodes
-        self.left_out |= {name: self.graph.skipped[name] for name in sorted(unused)}
-        for name in focus:
-            if name in self.left_out:
-                raise InputError(f"{name!r} cannot be used: {self.left_out[name]}.")
+        self.graph = search_graph(model, prepared, nodes, seen)
+        found = [one for one in self.graph.diagnostics if one.kind not in _OF_THE_GRAPH]
+        self.diagnostics = once([*found, *set_aside])
+        for column in prepared.asked:
+            if column.name not in self.graph.nodes:
+                raise InputError(f"{column.name!r} cannot be used: {self.left_out[column.name]}.")
+        self.graph.skipped.update(self.left_out)
+        self.columns = {c.name: c for c in (*prepared.variables, *prepared.auxiliary)}
+        self.variables = {
+            name: Variable.of(prepared, self.columns[name]) for name in self.graph.nodes
+        }
+        outside = [column for name, column in self.columns.items() if name not in self.variables]
+        self._outside, self._outside_usable = outside, varying(outside, Design((), seen.group))[0]
         with collected():
-            self.known = constraints(knowledge, None, self.graph.nodes, list(self.graph.skipped))
-        self.warnings = [text for text in self.graph.warnings if not _NOT_REPEATED.search(text)]
+            others = [
+                name
+                for name in (*prepared.table.names, *prepared.merged)
+                if name not in self.variables
+            ]
+            self.known = constraints(prepared.knowledge, None, self.graph.nodes, others)
         self.paths = Paths(self.graph, self.known)
 
+    @property
+    def left_out(self) -> dict[str, str]:
+        return {one.columns[0]: one.facts["reason"] for one in self.diagnostics if one.leaves_out}
+
     def readings(self, cause: str) -> Readings:
-        found = self.paths.adjustment(cause, self.outcome, self.parallel)
-        held = {column.name: NAMED for column in self.design.adjust} | found.held
-        columns = {
-            c.name: c for c in (*self.design.adjust, *(v.column for v in self.variables.values()))
-        }
+        found, adjust = (
+            self.paths.adjustment(cause, self.outcome, self.parallel),
+            self.prepared.design.adjust,
+        )
+        held, doubtful = self._beyond_graph(cause)
+        held = {column.name: NAMED for column in adjust} | found.held | held
         lags = (e.lag for e in self.graph.edges if (e.cause, e.effect) == (cause, self.outcome))
         return read(
             self.variables[cause],
             self.variables[self.outcome],
-            Adjustment(held, found.left_free, found.doubtful),
-            columns,
-            self.design,
-            self.survey,
+            Adjustment(held, found.left_free, [*found.doubtful, *doubtful]),
+            self.columns | {column.name: column for column in adjust},
+            self.prepared,
             next(lags, None),
         )
 
     def association(self, name: str) -> Readings:
         """Measure how the outcome goes with a column, with nothing held fixed."""
         two = self.variables[name], self.variables[self.outcome]
-        return read(*two, Adjustment({}, {}, []), {}, self.design, self.survey)
+        return read(*two, Adjustment({}, {}, []), {}, self.prepared)
 
     @cached_property
     def parallel(self) -> list[str]:
@@ -114,48 +99,67 @@ class Study:
         joined = (paths.unsettled | paths.arrows | paths.arrows.T) & ~(
             paths.before | paths.before.T
         )
-        outcome = self.variables[self.outcome].column
-        pairs = [(self.variables[paths.names[j]].column, outcome) for j in joined[y].nonzero()[0]]
-        judged = judge_columns(bundled("hybrid"), pairs, Design(), None, DEFAULT_THRESHOLD)
+        outcome = self.columns[self.outcome]
+        pairs = [(self.columns[paths.names[j]], outcome) for j in joined[y].nonzero()[0]]
+        judged = judge_columns(bundled("hybrid"), pairs, Design(), self.prepared, DEFAULT_THRESHOLD)
         return [one.verdict.x for one in judged if one.verdict.verdict == "confounded"]
 
+    def _beyond_graph(self, cause: str) -> tuple[dict[str, str], list[str]]:
+        """Of the columns that are no nodes, return those to hold fixed, and the doubtful."""
+        prepared, two = self.prepared, (cause, self.outcome)
+        held, doubtful = {}, []
+        for column in self._outside:
+            name = column.name
+            if prepared.origins(name).intersection(two) or any(
+                prepared.are_copies(name, n) for n in two
+            ):
+                continue
+            if prepared.comes_before(name, cause):
+                held[name] = f"you said that it comes before {cause}"
+            elif cause in prepared.derived and prepared.derived[cause].sources == (name,):
+                held[name] = f"{cause} is computed from it"
+            elif not (
+                any(prepared.comes_before(one, name) for one in two)
+                or any(prepared.origins(name) & prepared.origins(one) for one in two)
+                # Its sources, or its merged column, stand in for it.
+                or name in prepared.derived
+            ) and (column in self._outside_usable and self._may_confound(column, cause)):
+                doubtful.append(name)
+        return held, doubtful
 
-def _columns(
-    table: Table, focus: Sequence[str], design: Design, chosen: Sequence[str] | None
-) -> tuple[list[Column], dict[str, str]]:
-    """Return the columns in which to look for a graph, and why each of the others is not one."""
-    if chosen is None and len(table.names) > MOST_TABLE_COLUMNS:
-        raise InputError(
-            f"{table.source}: It has {len(table.names):,} columns, and the limit is "
-            f"{MOST_TABLE_COLUMNS}. Choose some with --columns, or name those to hold fixed."
-        )
-    if chosen is None:
-        usable, left_out = table.usable_columns()
-    else:
-        usable = list({column.name: column for column in map(table.column, chosen)}.values())
-        left_out = dict.fromkeys(table.names, "it was not chosen")
-        left_out = {n: why for n, why in left_out.items() if all(n != c.name for c in usable)}
-    others = [column for column in usable if column.name not in (*focus, *design.names)]
-    kept = list(map(table.column, focus))
-    survey = Survey([*kept, *others])
-    for name in focus:
-        left_out |= survey.relatives(name)
-    others = [column for column in others if column.name not in left_out]
-    if len(others) + len(focus) > MOST_COLUMNS:
-        others.sort(key=lambda column: min(_link(column, one) for one in kept))
-        reason = f"only the {MOST_COLUMNS} columns most linked to {' or '.join(focus)} are studied"
-        left_out |= {column.name: reason for column in others[MOST_COLUMNS - len(focus) :]}
-    left_out = {name: why for name, why in left_out.items() if name not in (*focus, *design.names)}
-    columns = [*kept, *(column for column in others if column.name not in left_out)]
-    return sorted(columns, key=lambda column: table.names.index(column.name)), left_out
+    def _may_confound(self, column: Column, cause: str) -> bool:
+        """A quick look at how much of the link passes through a column, in standard errors."""
+        three = [
+            c[self.prepared.sample]
+            for c in (column, self.columns[cause], self.columns[self.outcome])
+        ]
+        if any(one.kind == Kind.CATEGORICAL for one in three):
+            return True
+        z, x, y = map(unit_ranks, Pair.from_columns(three))
+        return bool(abs((z @ x) * (z @ y)) > LEAST_SHIFT * len(z) ** 1.5)
 
 
-def _is_of_groups(column: Column, design: Design) -> bool:
-    known = replace(column, values=column.values[Design((), design.group).complete(column)])
-    return holder_for(Design((), design.group), column).is_settled(known)
+def _nodes(prepared: Prepared) -> tuple[list[Column], list[Diagnostic]]:
+    """Return the columns among which to look for a graph, and why each of the others is not one."""
+    asked, others, found = prepared.asked, [], []
+    for column in prepared.variables:
+        kin = [c.name for c in asked if prepared.origins(c.name) & prepared.origins(column.name)]
+        if column in asked:
+            continue
+        if kin:
+            reason = f"{kin[0]!r} is {prepared.derived[kin[0]]}"
+            found.append(Code.COMPUTED_COLUMN.of(column.name, reason=reason))
+        else:
+            others.append(column)
+    room = MOST_COLUMNS - len(asked)
+    if len(others) > room:
+        others.sort(key=lambda column: _link(prepared, column, asked))
+        about = " or ".join(column.name for column in asked)
+        reason = f"only the {MOST_COLUMNS} columns most linked to {about} are in the graph"
+        found += [Code.NOT_STUDIED.of(column.name, reason=reason) for column in others[room:]]
+    return [column for column in prepared.variables if column in (*asked, *others[:room])], found
 
 
-def _link(column: Column, other: Column) -> float:
-    rows = np.random.default_rng(0).permutation(len(column.values))[:_SCREENED_ROWS]
-    pair = Pair.from_columns([Column(c.name, c.values[rows], c.kind) for c in (column, other)])
-    return 1.0 if pair.defect() else link_p_value(pair)
+def _link(prepared: Prepared, column: Column, asked: Sequence[Column]) -> float:
+    pairs = (Pair.from_columns([column[prepared.sample], one[prepared.sample]]) for one in asked)
+    return float(np.min([1.0 if pair.defect() else link_p_value(pair) for pair in pairs]))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from rcc.diagnostics import Diagnostic, once
 from rcc.inference.claims import percent
 from rcc.inference.effects.answer import Effect, Level
 from rcc.inference.effects.measuring import Measured
@@ -13,14 +14,14 @@ _SHAPES = {"peaks": "rises and then falls", "dips": "falls and then rises"}
 
 
 def as_effect(
-    found: Readings, lead: str = "", caution: str | None = None, warnings: Sequence[str] = ()
+    found: Readings, lead: str = "", caution: str | None = None, earlier: Sequence[Diagnostic] = ()
 ) -> Effect:
     """`lead` comes before the numbers, and says how far they can be read as an effect."""
     say, sure, adjustment = found.wording, found.sure, found.adjustment
     names = say.cause.name, say.outcome.name
     if sure is None:
         sentence = f"No estimate of the effect of {names[0]} on {names[1]}. {found.reason}"
-        return Effect(*names, say.per, sentence, reason=found.reason, warnings=list(warnings))
+        return Effect(*names, say.per, sentence, reason=found.reason, diagnostics=once(earlier))
     changes, is_single = found.changes, say.cause.is_amount or len(say.cause.levels) == 2
     effects = sorted(one.changes[0].effect for one in found.both)
     levels = [
@@ -48,7 +49,7 @@ def as_effect(
         sensitivity=found.weakest.sensitivity,
         caution=caution,
         notes=notes(found),
-        warnings=list(dict.fromkeys([*warnings, *sure.warnings])),
+        diagnostics=once([*earlier, *sure.diagnostics]),
         rows=sure.rows,
         curve=sure.curve,
     )

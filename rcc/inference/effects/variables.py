@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from rcc.data.columns import Column, Kind
-from rcc.data.tables.table import Table
+from rcc.errors import InputError
+from rcc.preparation.prepare import Prepared
 from rcc.support.arrays import Floats
 
 _DAY = 86_400
+_LARGEST = 1e150
 _MOST_NAMED = 100
 _FEW_LEVELS = 8
-_DATE = r"\d[-/. ]\w+[-/., ]+\d|\d{4}[-Q]\d|[^\W\d_]{3}.*\d{4}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +27,25 @@ class Variable:
     is_date: bool = False
 
     @classmethod
-    def of(cls, table: Table, column: Column) -> "Variable":
-        """`column` may have only some of the table's rows."""
-        whole, texts = table.column(column.name).values, table.texts(column.name)
-        levels, firsts = np.unique(whole, return_index=True)
+    def of(cls, prepared: Prepared, column: Column) -> "Variable":
+        if column.name in prepared.merged:
+            return cls(
+                column, {float(j): name for j, name in enumerate(prepared.merged[column.name])}
+            )
+        levels, firsts = np.unique(column.values, return_index=True)
         levels, firsts = levels[np.isfinite(levels)], firsts[np.isfinite(levels)]
+        if column.kind == Kind.NUMERIC and np.abs(levels).max(initial=0) > _LARGEST:
+            raise InputError(
+                f"{prepared.table.source}: {column.name!r} has values beyond {_LARGEST:g}, whose "
+                "squares cannot be computed. Rescale it."
+            )
+        texts = prepared.table.texts(column.name)
         written = [text.strip() for text in texts.take(pa.array(firsts[:_MOST_NAMED])).to_pylist()]
         if column.kind == Kind.CATEGORICAL or len(levels) <= 2:
             names = (text.removesuffix(".0") for text in written)
             return cls(column, dict(zip(levels.tolist(), names, strict=False)))
-        if np.abs(levels).max() > _DAY and pd.Series(written).str.contains(_DATE).all():
-            # Thousands may be written 1.234.567, which a date's seconds would never spell.
-            digits = "".join(filter(str.isdigit, written[0]))
-            if not digits.startswith(str(abs(int(levels[0])))):
-                return cls(replace(column, values=column.values / _DAY), is_date=True)
+        if column.is_date and np.abs(levels).max() > _DAY:
+            return cls(replace(column, values=column.values / _DAY), is_date=True)
         return cls(column)
 
     @property

@@ -1,90 +1,94 @@
 """Find the causal graph of a table."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rcc.data.columns import Column
-from rcc.data.sources import warn
-from rcc.data.tables.table import Table, read_table
-from rcc.diagnostics import collected
+from rcc.data.tables.table import Table
+from rcc.diagnostics import Code, Diagnostic, collected, once, warning_texts
 from rcc.errors import InputError
-from rcc.inference.graph.knowledge import Knowledge, edge_matrix, position
-from rcc.inference.graph.pooling import batch_count
-from rcc.inference.graph.preparing import prepare
 from rcc.inference.graph.search import search, withdraw_doubtful
 from rcc.inference.graph.structure import Confounded, Edge, HiddenCause, Structure
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import Constraints
-from rcc.preparation.design import Design
-from rcc.support.arrays import Floats
+from rcc.preparation.knowledge import Knowledge, edge_matrix
+from rcc.preparation.prepare import FEWEST_VALUES, Prepared, prepare, varying
+from rcc.preparation.question import Design, Question
+from rcc.support.arrays import Floats, Ints
 from rcc.support.progress import progress
 
 MOST_RESAMPLES = 1000
 MOST_SKELETON_EDGES = 2000
 _RESAMPLED_ROWS = 20_000
-_POOLED = (
-    "The rows look pooled: they come in {} runs, between which several columns jump. Those "
-    "differences were taken out. If a column names the runs, give it to --group."
-)
+_FEW_ROWS = 100
+_IN_THE_DESIGN = "it is held fixed, or gives the rows' groups or times"
 
 
 def find_graph(
     model: GraphModel,
-    frame: Any,
-    *,
-    columns: Sequence[str] | None = None,
-    categorical: Sequence[str] = (),
-    knowledge: Knowledge | str | Path | None = None,
+    table: Table,
+    question: Question,
     skeleton: Any = None,
-    target: str | None = None,
     threshold: float | None = None,
     bootstrap: int = 0,
     random_state: int = 0,
-    adjust: Sequence[str] = (),
-    group: str | None = None,
-    time: str | None = None,
-    quiet: bool = False,
 ) -> Structure:
-    """Carry out `rcc.discover`, which describes the arguments. `quiet` drops its warnings."""
+    """Carry out `rcc.discover`, which describes the arguments. Its target is the `outcome`."""
     _check_options(threshold, bootstrap, random_state)
-    with collected() if quiet else nullcontext():
-        table = as_table(frame, categorical)
-        if target is not None:
-            target = table.names[position(target, table.names, "The target")]
-        design = Design.of_table(table, adjust, group, time)
-        used, design, survey, skipped, warnings = prepare(
-            table, columns, design, target, model.max_columns
-        )
-    names = [column.name for column in used]
-    left_out = [name for name in table.names if name not in names]
-    skipped |= dict.fromkeys(design.names, "it is held fixed, or gives the rows' groups or times")
-    if target is not None and target not in names:
-        reason = skipped.get(target, "it is not among the chosen columns")
-        raise InputError(f"The target {target!r} is left out: {reason}.")
-    known = constraints(knowledge, skeleton, names, left_out)
-    known.forbidden[[name in survey.derived for name in names]] = True
+    prepared = prepare(table, question, model.max_columns)
+    return search_graph(
+        model,
+        prepared,
+        prepared.variables,
+        prepared.design,
+        skeleton,
+        threshold,
+        bootstrap,
+        random_state,
+    )
 
-    searched = search(model, used, design, known, threshold)
-    standing, doubts = withdraw_doubtful(searched.found, searched.columns, design, survey, known)
-    warnings += [*searched.warnings, *doubts]
+
+def search_graph(
+    model: GraphModel,
+    prepared: Prepared,
+    candidates: Sequence[Column],
+    design: Design,
+    skeleton: Any = None,
+    threshold: float | None = None,
+    bootstrap: int = 0,
+    random_state: int = 0,
+) -> Structure:
+    table, target = prepared.table, prepared.asked[-1].name if prepared.asked else None
+    used, rows, diagnostics = _nodes(prepared, candidates, design)
+    names = [column.name for column in used]
+    skipped = {one.columns[0]: one.facts["reason"] for one in diagnostics if one.leaves_out}
+    skipped |= dict.fromkeys(prepared.design.names, _IN_THE_DESIGN)
+    skipped = {n: skipped.get(n, "it was not chosen") for n in table.names if n not in names}
+    if target is not None and target not in names:
+        raise InputError(f"The target {target!r} is left out: {skipped[target]}.")
+    if target in prepared.derived:
+        detail = f"{target!r} is {prepared.derived[target]}, so it is no cause of any column."
+        diagnostics.append(Code.COMPUTED_TARGET.of(target, detail=detail))
+    with collected() as remarks:
+        unused = [name for name in (*skipped, *prepared.merged) if name not in names]
+        known = constraints(prepared.knowledge, skeleton, names, unused)
+        known.forbidden[[name in prepared.derived for name in names]] = True
+        searched = search(model, [column[rows] for column in used], design[rows], known, threshold)
+    seen, back = searched.columns, np.argsort(rows)
+    seen = [column[back] for column in seen] if design.time is None else seen
+    standing, doubts = withdraw_doubtful(searched.found, seen, design[rows[back]], prepared, known)
+    used, design = [column[rows] for column in used], design[rows]
     edges, probabilities, confounded = standing[:3]
-    stability = _stability(model, used, design, known, threshold, bootstrap, random_state)
+    with collected():
+        stability = _stability(model, used, design, known, threshold, bootstrap, random_state)
     # An edge that claims no direction is the same edge either way round.
     stability = np.where(standing.oriented, stability, stability + stability.T)
     shown = probabilities
     if getattr(model, "real_stage_", None) is not None:
         shown = np.where(standing.oriented, probabilities, probabilities + probabilities.T)
-        if design.time is None and (count := batch_count(used)) > 1:
-            warnings.append(_POOLED.format(count))
-    with collected() if quiet else nullcontext():
-        for text in warnings:
-            warn(table.source, text)
     found = [
         Edge(
             names[i],
@@ -108,12 +112,32 @@ def find_graph(
         probabilities,
         sorted(marked, key=lambda pair: (-pair.probability, pair.x, pair.y)),
         table.rows,
-        {name: skipped.get(name, "it was not chosen") for name in left_out},
+        skipped,
         model.info_["name"],
         target,
         [HiddenCause(tuple(names[j] for j in block)) for block in standing.blocks],
-        warnings,
+        once([*diagnostics, *remarks, *searched.diagnostics, *doubts]),
     )
+
+
+def _nodes(
+    prepared: Prepared, candidates: Sequence[Column], design: Design
+) -> tuple[list[Column], Ints, list[Diagnostic]]:
+    table = prepared.table
+    if table.rows < FEWEST_VALUES:
+        raise InputError(
+            f"{table.source}: It has {table.rows} rows, and a graph needs at least {FEWEST_VALUES}."
+        )
+    used, unvarying = varying(candidates, design)
+    found = [*prepared.diagnostics, *unvarying]
+    if len(used) < 2:
+        refusal = f"{table.source}: A graph needs two usable columns; it has {len(used)}."
+        raise InputError(" ".join([refusal, *warning_texts(found)[:5]]))
+    rows, dropped = prepared.rows([], used)
+    if len(rows) < _FEW_ROWS:
+        detail = f"with only {len(rows)} rows, edges will be missed, and some found will be false."
+        dropped.append(Code.FEW_ROWS.of(detail=detail))
+    return used, rows, [*found, *dropped]
 
 
 def _stability(
@@ -134,7 +158,7 @@ def _stability(
         else:
             # Lags need moments that follow one another.
             kept = np.roll(np.argsort(design.time.values), rng.integers(rows))[: rows // 2]
-        sample = [replace(column, values=column.values[kept]) for column in columns]
+        sample = [column[kept] for column in columns]
         counts += search(model, sample, design[kept], known, threshold).found.edges
     return counts / max(resamples, 1)
 
@@ -150,26 +174,13 @@ def _check_options(threshold: Any, bootstrap: Any, random_state: Any) -> None:
         raise InputError(f"The seed must be a whole number of at least 0, not {random_state!r}.")
 
 
-def as_table(frame: Any, categorical: Sequence[str]) -> Table:
-    if isinstance(frame, Table):
-        return frame
-    names = [categorical] if isinstance(categorical, str) else list(categorical)
-    if isinstance(frame, str | Path):
-        return read_table(frame, categorical=names)
-    return Table.from_frame(frame, categorical=names)
-
-
 def constraints(
-    knowledge: Knowledge | str | Path | None,
+    knowledge: Knowledge,
     skeleton: Any,
     names: Sequence[str],
     left_out: Sequence[str],
 ) -> Constraints:
-    if isinstance(knowledge, str | Path):
-        knowledge = Knowledge.read(knowledge)
-    if not isinstance(knowledge, Knowledge | None):
-        raise InputError("knowledge must be a Knowledge, or the path of a file in Tetrad's format.")
-    known = (knowledge or Knowledge()).constraints(names, left_out)
+    known = knowledge.constraints(names, left_out)
     if skeleton is None:
         return known
     links = skeleton.edges() if hasattr(skeleton, "edges") else skeleton

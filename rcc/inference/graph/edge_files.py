@@ -13,7 +13,7 @@ from rcc.data.tables.delimited import split_text
 from rcc.data.tables.header import clean_name
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
-from rcc.inference.graph.knowledge import Link, position
+from rcc.preparation.knowledge import Link, position
 
 _CAUSE = re.compile("cause|from|source|src|parent|tail|origin|start|(caused|affected) by")
 _EFFECT = re.compile("effect|to|target|dst|dest(ination)?|child(ren)?|head|end|outcome|affects")

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.isotonic import isotonic_regression
 
 from rcc.data.columns import Column, Kind
+from rcc.diagnostics import Code, remark
 from rcc.inference.graph.blocks import find_blocks, marks_that_matter, within
 from rcc.inference.graph.gaps import retested
 from rcc.inference.graph.orientation import (
@@ -16,11 +17,16 @@ from rcc.inference.graph.orientation import (
     with_consequences,
     with_doubts_unoriented,
 )
-from rcc.inference.graph.pooling import unpooled
 from rcc.models.graph.basis import Basis, Variables, sampled_rows
 from rcc.models.graph.independence import own_term
 from rcc.models.graph.model import GraphModel
-from rcc.models.graph.search import Constraints, choose_edges, edge_probabilities
+from rcc.models.graph.search import (
+    CONFOUNDED,
+    NO_EDGE,
+    Constraints,
+    choose_edges,
+    edge_probabilities,
+)
 from rcc.support.arrays import Flags, Floats, Ints
 
 # A monotone curve may miss this share of the cause's term, plus this many rows' worth of noise.
@@ -58,11 +64,7 @@ def _trend(curve: Floats, noise: float) -> int:
     return 1 if rising < falling else -1
 
 
-def tidied(columns: Sequence[Column]) -> list[Column]:
-    return unpooled([_without_odd_levels(column) for column in columns])
-
-
-def _without_odd_levels(column: Column) -> Column:
+def without_rare_levels(column: Column) -> Column:
     """Treat a level with very few rows as missing: one of them could decide a whole test."""
     levels, counts = np.unique(column.values[np.isfinite(column.values)], return_counts=True)
     if column.kind == Kind.NUMERIC and len(levels) > _FLAG_LEVELS:
@@ -70,6 +72,11 @@ def _without_odd_levels(column: Column) -> Column:
     odd = counts < _FEWEST_OF_A_LEVEL
     if not 0 < counts[odd].sum() <= _MOST_ODD_SHARE * counts.sum():
         return column
+    detail = (
+        f"{counts[odd].sum()} cells of {column.name!r} hold a value that is in under "
+        f"{_FEWEST_OF_A_LEVEL} rows, and count as gaps in the graph."
+    )
+    remark(Code.RARE_LEVELS.of(column.name, detail=detail))
     values = np.where(np.isin(column.values, levels[odd]), np.nan, column.values)
     return replace(column, values=values)
 
@@ -97,7 +104,7 @@ def find_edges(
     threshold: float | None = None,
 ) -> Found:
     known = Constraints.none(len(columns)) if known is None else known
-    columns = tidied(columns)
+    columns = list(map(without_rare_levels, columns))
     if known.says_anything:
         relations = model.guided_relations(columns, known)
     else:
@@ -112,7 +119,7 @@ def settle(
     known: Constraints,
     threshold: float | None = None,
 ) -> Found:
-    """Turn the probabilities of each pair of tidied columns into one graph."""
+    """Turn the probabilities of each pair of columns into one graph."""
     # All work is in the table's own order, so that no tie is settled by a column's position.
     table = Variables.of(columns, _MOST_ROWS)
     order, basis = table.order, Basis(table)
@@ -131,18 +138,22 @@ def settle(
     if refined and known.skeleton is None:
         blocks = find_blocks(relations, basis, table.kinds, known)
         inside = within(blocks, len(columns))[:, :, None]
-        outside = np.where(inside, [0.0, 0, 0, 1], relations)
-        relations = np.where(inside, [0.0, 0, 1, 0], with_doubts_unoriented(outside, basis, table))
+        outside = np.where(inside, np.eye(4)[NO_EDGE], relations)
+        relations = np.where(
+            inside, np.eye(4)[CONFOUNDED], with_doubts_unoriented(outside, basis, table)
+        )
     probabilities = edge_probabilities(relations, known)
     # An edge may stay unoriented, so its two directions count together against each rival.
-    bar = relations[:, :, 2:].max(axis=2) - probabilities.T if refined else None
+    bar = relations[:, :, CONFOUNDED:].max(axis=2) - probabilities.T if refined else None
     edges = choose_edges(probabilities, known, threshold, _tie_order(columns), bar)
-    oriented = oriented_edges(edges, probabilities, relations[:, :, 2], known, table)
+    oriented = oriented_edges(edges, probabilities, relations[:, :, CONFOUNDED], known, table)
     if known.says_anything:
         # An edge that had to be turned keeps its probability.
         turned = edges & (probabilities < probabilities.T)
         probabilities = np.where(turned | turned.T, probabilities.T, probabilities)
-    marks = relations[:, :, 2] * ((relations.argmax(axis=2) == 2) & ~(edges | edges.T))
+    marks = relations[:, :, CONFOUNDED] * (
+        (relations.argmax(axis=2) == CONFOUNDED) & ~(edges | edges.T)
+    )
     if refined:
         marks = marks_that_matter(marks, basis, blocks)
     signs = edge_signs(columns, table, basis, edges)
@@ -159,7 +170,7 @@ def settle(
 
 def _causal_where_ordered(relations: Floats, barred: Flags) -> Floats:
     """A link that runs against what is known looks confounded. That must not cost it its edge."""
-    moved = relations[:, :, 2] * (barred.T & ~barred)
+    moved = relations[:, :, CONFOUNDED] * (barred.T & ~barred)
     return relations + np.stack([moved, moved.T, -moved - moved.T, 0 * moved], axis=2)
 
 

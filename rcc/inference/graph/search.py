@@ -1,22 +1,20 @@
-"""Withdraws the links that rest on too few independent rows."""
+"""Finds edges under a design, and withdraws those that rest on too few independent rows."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
+from rcc.diagnostics import Code, Diagnostic, once
 from rcc.inference.graph.edges import Found, find_edges
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import Constraints, choose_edges
 from rcc.models.store.folder import bundled
-from rcc.preparation.design import Design
-from rcc.preparation.holding import held_column, holder_for
-from rcc.preparation.survey import Setting, Survey
-from rcc.preparation.worth import without_copies
+from rcc.preparation.prepare import Prepared
+from rcc.preparation.question import Design
+from rcc.preparation.rows import are_steps_linked
 from rcc.stats.dependence import link_p_value
 from rcc.support.arrays import Ints
 from rcc.support.dags import reachable
@@ -26,7 +24,6 @@ _LAG_THRESHOLD = 0.7
 _FEWEST_INDEPENDENT_ROWS = 30
 # The chance of one false link in a whole table.
 _RISK = 0.02
-_REPEATS = "Some columns repeat the same values together, like a subject's traits at each visit."
 
 
 class Searched(NamedTuple):
@@ -35,7 +32,7 @@ class Searched(NamedTuple):
     found: Found
     columns: Sequence[Column]
     lags: Ints | None = None
-    warnings: Sequence[str] = ()
+    diagnostics: Sequence[Diagnostic] = ()
 
 
 def search(
@@ -46,7 +43,7 @@ def search(
     threshold: float | None,
 ) -> Searched:
     if design.adjust or (design.group and not design.time):
-        columns = [held_column(design, column) for column in columns]
+        columns = [design.residuals(column) for column in columns]
     if design.time is None:
         return Searched(find_edges(model, columns, known, threshold), columns)
 
@@ -71,40 +68,47 @@ def search(
         f"{columns[i].name} → {columns[j].name}"
         for i, j in np.argwhere((chances >= bar) & ~delayed)
     ]
-    feedback = f"Feedback: {', '.join(loops[:10])} would close a loop, and cannot be drawn."
-    warnings = [*timed.warnings, feedback] if loops else timed.warnings
-    return Searched(found, timed.innovations, timed.lags * delayed, warnings)
+    detail = f"{', '.join(loops[:10])} would close a loop, and cannot be drawn."
+    feedback = [Code.FEEDBACK.of(detail=detail)] if loops else []
+    return Searched(found, timed.innovations, timed.lags * delayed, [*timed.diagnostics, *feedback])
 
 
 def withdraw_doubtful(
-    found: Found, columns: Sequence[Column], design: Design, survey: Survey, known: Constraints
-) -> tuple[Found, list[str]]:
-    """Return what stands, and a warning for each way in which the rows depend on one another."""
+    found: Found, columns: Sequence[Column], design: Design, prepared: Prepared, known: Constraints
+) -> tuple[Found, list[Diagnostic]]:
+    """Return what stands, and each way in which the rows, in the file's order, are dependent."""
     links = found.edges | (found.confounded > 0)
     for block in found.blocks:
         links[np.ix_(block, block)] = True
     significance = _RISK / max(len(columns) * (len(columns) - 1) / 2, 2)
     standing, orientable = np.ones((2, *links.shape), bool)
-    withdrawn = Counter[str]()
-    for i, j in np.argwhere(np.triu(links | links.T, 1)):
-        whole = Pair.from_columns([columns[i], columns[j]])
-        if whole.defect():
-            continue
+    causes, withdrawn = [], []
+    places = np.argwhere(np.triu(links | links.T, 1))
+    pairs = [(i, j, Pair.from_columns([columns[i], columns[j]])) for i, j in places]
+    pairs = [(i, j, pair) for i, j, pair in pairs if not pair.defect()]
+    # Runs within which columns are linked are stacked experiments, whose order must not matter.
+    order = prepared.row_order
+    is_stacked = order == Code.RUNS.of() and any(are_steps_linked(pair) for *_, pair in pairs)
+    for i, j, whole in pairs:
         if design and not design.time and Kind.NUMERIC not in whole.kinds:
-            standing[i, j] = standing[j, i] = _held_p_value(design, columns[i], columns[j]) < _RISK
+            standing[i, j] = standing[j, i] = (
+                _partial_p_value(design, columns[i], columns[j]) < _RISK
+            )
             continue
-        pair, setting = without_copies(whole), Setting() if design else survey.setting(whole)
-        worth = setting.worth_of(pair)
-        rows = pair.rows if worth is None else min(worth.rows, pair.rows)
-        if rows == whole.rows:
+        context = prepared.context(whole)
+        pair = context.distinct(whole)
+        size = (context._replace(clusters=None) if design else context).effective_size(pair)
+        causes += [size.cause] if size else []
+        rows = pair.rows if size is None else min(size.rows, pair.rows)
+        if rows == whole.rows or (is_stacked and size and size.cause == order):
             continue
         is_thin = rows < _FEWEST_INDEPENDENT_ROWS
-        stands = bool(worth and worth.linked) or (
+        stands = bool(size and size.linked) or (
             not is_thin and link_p_value(pair, rows / pair.rows) < significance
         )
         standing[i, j] = standing[j, i] = stands
         orientable[i, j] = orientable[j, i] = not is_thin
-        withdrawn[worth.warning if worth else _REPEATS] += not stands
+        withdrawn += [] if stands else [whole.names]
 
     told = known.required if known.skeleton is None else known.required | known.skeleton
     standing |= told | told.T
@@ -118,14 +122,14 @@ def withdraw_doubtful(
         oriented=found.oriented & edges & orientable,
         blocks=[block for block in blocks if len(block) > 2],
     )
-    return found, [
-        f"{text} Links left out for too little evidence: {count}." if count else text
-        for text, count in withdrawn.items()
-    ]
+    if withdrawn:
+        names = sorted({name for two in withdrawn for name in two})
+        detail = f"{len(withdrawn)}, since their rows repeat or resemble one another."
+        causes.append(Code.LINKS_WITHDRAWN.of(*names, detail=detail))
+    return found, once(causes)
 
 
-def _held_p_value(design: Design, *two: Column) -> float:
+def _partial_p_value(design: Design, *two: Column) -> float:
     """Nothing can be taken out of categories, so two such columns are tested here."""
     kept = design.complete(*two)
-    x, y = (replace(column, values=column.values[kept]) for column in two)
-    return holder_for(design, *two).pair(x, y).p_value
+    return design.residualiser(kept).pair(two[0][kept], two[1][kept]).p_value

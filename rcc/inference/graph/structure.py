@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rcc.inference.graph.knowledge import Knowledge, edge_matrix, position
+from rcc.diagnostics import Diagnostic, warning_texts
+from rcc.preparation.knowledge import Knowledge, edge_matrix, position
 from rcc.support.arrays import Flags, Floats
 from rcc.support.dags import reachable
 
@@ -58,7 +59,11 @@ class Structure:
     model: str = ""
     target: str | None = None
     hidden: list[HiddenCause] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        return warning_texts(self.diagnostics)
 
     @property
     def adjacency(self) -> Flags:
@@ -144,7 +149,8 @@ class Structure:
             "skipped": dict(self.skipped),
             "model": self.model,
             "hidden": [{"columns": list(cause.columns)} for cause in self.hidden],
-            "warnings": list(self.warnings),
+            "warnings": self.warnings,
+            "diagnostics": [one.to_dict() for one in self.diagnostics],
         }
 
     @property

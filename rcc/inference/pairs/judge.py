@@ -1,18 +1,18 @@
-"""Judges a stored corpus a shard at a time, so that it need not fit in memory."""
+"""Turns a learner's probabilities into verdicts, and declines where they cannot be trusted."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
-from rcc.data.columns import Column, Kind
+from rcc.data.columns import Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import RELATIONS, Relation
 from rcc.data.shards.pairs import read_corpus
 from rcc.data.shards.store import shards
+from rcc.diagnostics import Code, Diagnostic
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD, shortfall
 from rcc.inference.pairs.verdict import Verdict
@@ -21,9 +21,8 @@ from rcc.models.features.base import Featurizer
 from rcc.models.features.kernel_mean.fourier import standardised
 from rcc.models.learner import Learner
 from rcc.preparation.derived import is_banded
-from rcc.preparation.missing_codes import missing_code_warning
-from rcc.preparation.survey import Setting
-from rcc.preparation.worth import Worth, without_copies
+from rcc.preparation.prepare import Context, prepare_pair
+from rcc.preparation.rows import EffectiveSize, too_few_independent
 from rcc.stats.dependence import link_p_value
 from rcc.stats.normal import normality_p_value
 from rcc.support.arrays import Floats
@@ -41,12 +40,6 @@ _CLEAR_SIGNIFICANCE = 0.005
 # With fewer independent rows than this, the log-odds of direction shrink as their root does.
 _AMPLE_ROWS = 100
 _CONFOUNDING_ODDS = 4
-_UNCALIBRATED = "Uncalibrated score: only its sign is used, and it does not say how sure it is."
-_BY_SHAPES = (
-    "Rests mostly on the columns' own shapes: in real tables, a column spread like this cause is "
-    "usually the cause. How the two go together adds less."
-)
-_BY_TIERS = "The direction comes from your tiers: the data alone leans {}."
 Chances = dict[Relation, float]
 
 
@@ -98,28 +91,38 @@ def judge(
     model: Learner,
     pairs: Pairs,
     threshold: float = DEFAULT_THRESHOLD,
-    settings: Sequence[Setting] | None = None,
+    contexts: Sequence[Context] | None = None,
+    numeric: Collection[str] = (),
 ) -> list[Verdict]:
-    """Return a verdict for each pair. A relation is claimed once it reaches `threshold`."""
+    """Return a verdict for each pair. A relation is claimed once it reaches `threshold`.
+
+    Pairs that come with `contexts` have been prepared already.
+    """
     check_threshold(threshold)
     check_fitted(model, "classifier_")
     # A plugin's featurizer may be any transformer.
     columns = (
         model.featurizer_.pair_columns() if isinstance(model.featurizer_, Featurizer) else None
     )
-    defects = [pair.defect() or _misfit(pair, columns) for pair in pairs]
+    if contexts is None:
+        prepared = [prepare_pair(pair, numeric) for pair in pairs]
+    else:
+        prepared = list(zip(pairs, contexts, strict=True))
+    defects = [pair.defect() or _misfit(pair, columns) for pair, _ in prepared]
     usable = Pairs(
-        without_copies(p) for p, defect in zip(pairs, defects, strict=True) if not defect
+        context.distinct(pair)
+        for (pair, context), defect in zip(prepared, defects, strict=True)
+        if not defect
     )
     evidence = model.weigh(usable)
     answers = zip(usable, evidence.probabilities.tolist(), *evidence[1:], strict=True)
     verdicts = []
-    for pair, defect, setting in zip(pairs, defects, settings or repeat(Setting()), strict=False):
-        blank = blank_verdict(pair, model.info_["name"])
+    for (pair, context), defect in zip(prepared, defects, strict=True):
+        blank = blank_verdict(pair, model.info_["name"], context.diagnostics)
         if defect is not None:
             verdicts.append(replace(blank, reason=defect))
         else:
-            verdicts.append(_verdict(model, blank, setting, threshold, *next(answers)))
+            verdicts.append(_verdict(model, blank, context, threshold, *next(answers)))
     return verdicts
 
 
@@ -128,29 +131,26 @@ def check_threshold(threshold: float) -> None:
         raise InputError(f"The threshold is a probability from 0 to 1, not {threshold}.")
 
 
-def blank_verdict(pair: Pair, model: str) -> Verdict:
-    columns = map(Column, pair.names, pair.values.T, pair.kinds)
-    codes = tuple(filter(None, map(missing_code_warning, columns)))
+def blank_verdict(pair: Pair, model: str, found: tuple[Diagnostic, ...] = ()) -> Verdict:
     x, y = pair.names[:2]
-    return Verdict(pair.id, x, y, pair.rows, pair.dropped_rows, model=model, warnings=codes)
+    if pair.dropped_rows:
+        found = (*found, Code.INCOMPLETE_ROWS.of(x, y, rows=pair.dropped_rows))
+    return Verdict(pair.id, x, y, pair.rows, pair.dropped_rows, model=model, diagnostics=found)
 
 
 def concluded(
-    blank: Verdict, known: Chances, doubt: str | None, setting: Setting, threshold: float
+    blank: Verdict, known: Chances, doubt: Diagnostic | None, context: Context, threshold: float
 ) -> Verdict:
     """Claim the likeliest relation, unless something speaks against it."""
-    warnings = blank.warnings
-    if setting.known_order:
-        allowed, ruled_out = RELATIONS[:2][:: setting.known_order]
-        warnings += (
-            _BY_TIERS.format(
-                "the other way" if known[ruled_out] > known[allowed] else "that way too"
-            ),
-        )
+    if context.known_order:
+        allowed, ruled_out = RELATIONS[:2][:: context.known_order]
+        way = "the other way" if known[ruled_out] > known[allowed] else "that way too"
+        detail = f"the data alone leans {way}."
+        blank = blank.adding(Code.DIRECTION_FROM_TIERS.of(blank.x, blank.y, detail=detail))
         known = known | {allowed: known[allowed] + known[ruled_out], ruled_out: 0.0}
     likeliest = max(known, key=known.__getitem__)
-    barred = dict(zip(RELATIONS, setting.not_causes, strict=False)).get(likeliest)
-    reason = setting.doubt or doubt or barred or _weakness(blank, known, threshold)
+    barred = dict(zip(RELATIONS, context.not_causes, strict=False)).get(likeliest)
+    doubt = context.doubt or doubt or barred or _weakness(blank, known, threshold)
     return replace(
         blank,
         score=known[Relation.FORWARD] - known[Relation.BACKWARD],
@@ -158,16 +158,16 @@ def concluded(
         p_backward=known.get(Relation.BACKWARD),
         p_confounded=known.get(Relation.CONFOUNDED),
         p_independent=known.get(Relation.INDEPENDENT),
-        verdict="undecided" if reason else str(likeliest),
-        reason=reason,
-        warnings=warnings,
+        verdict="undecided" if doubt else str(likeliest),
+        reason=doubt.message if doubt else None,
+        doubt=doubt,
     )
 
 
 def _verdict(
     model: Learner,
     blank: Verdict,
-    setting: Setting,
+    context: Context,
     threshold: float,
     pair: Pair,
     probabilities: list[float],
@@ -176,33 +176,27 @@ def _verdict(
 ) -> Verdict:
     known = {r: p for r, p in zip(RELATIONS, probabilities, strict=True) if r in model.relations_}
     pair = _without_context(pair)
-    worth = setting.worth_of(pair)
-    rows = pair.rows if worth is None else min(worth.rows, pair.rows)
+    size = context.effective_size(pair)
+    rows = pair.rows if size is None else min(size.rows, pair.rows)
     if rows < pair.rows:
         known = _tempered(known, pair, rows)
-    doubt = _thinness(pair, blank.rows, worth) or _doubt(pair, known, rows, unfamiliar)
+    doubt = _thinness(pair, blank.rows, size) or _doubt(pair, known, rows, unfamiliar)
     if isinstance(model.classifier_, TwoWorlds):
         doubt = doubt or _doubtful_confounding(known, threshold)
-    verdict = concluded(blank, known, doubt, setting, threshold * model.gives_probabilities)
+    verdict = concluded(blank, known, doubt, context, threshold * model.gives_probabilities)
 
-    warnings = []
+    found = []
     if not model.gives_probabilities:
-        warnings.append(_UNCALIBRATED)
+        found.append(Code.UNCALIBRATED.of())
         verdict = replace(verdict, p_forward=None, p_backward=None)
-    if worth is not None and pair.rows >= FEWEST_ROWS:
-        warnings.append(worth.warning)
+    if size is not None and pair.rows >= FEWEST_ROWS:
+        found.append(size.cause)
     if pair.rows < blank.rows:
-        warnings.append(f"Repeated rows: only the {pair.rows:,} distinct ones were counted.")
-    warnings += [*setting.warnings, *verdict.warnings]
-    if (
-        by_shapes
-        and not setting.known_order
-        and verdict.verdict in (Relation.FORWARD, Relation.BACKWARD)
-    ):
-        warnings.append(_BY_SHAPES)
-    return replace(
-        verdict, unfamiliar=bool(unfamiliar), warnings=tuple(warnings), effective_rows=rows
-    )
+        found.append(Code.REPEATED_ROWS.of(rows=pair.rows))
+    is_direction = verdict.verdict in (Relation.FORWARD, Relation.BACKWARD)
+    if by_shapes and is_direction and not context.known_order:
+        found.append(Code.RESTS_ON_SHAPES.of(*pair.names))
+    return replace(verdict.adding(*found), unfamiliar=bool(unfamiliar), effective_rows=rows)
 
 
 def ranked(verdicts: list[Verdict]) -> list[Verdict]:
@@ -247,63 +241,74 @@ def _tempered(known: Chances, pair: Pair, rows: int) -> Chances:
     }
 
 
-def _thinness(pair: Pair, given_rows: int, worth: Worth | None) -> str | None:
+def _thinness(pair: Pair, given_rows: int, size: EffectiveSize | None) -> Diagnostic | None:
     if pair.rows < FEWEST_ROWS:
         kind = "complete" if pair.rows == given_rows else "distinct"
-        return f"Too little data: {pair.rows} {kind} rows, and an answer needs {FEWEST_ROWS}."
-    if worth is not None and worth.rows < FEWEST_ROWS:
-        return (
-            f"Too few independent rows: {worth.cause}, so that they are worth about {worth.rows}, "
-            f"and an answer needs {FEWEST_ROWS}. {worth.remedy}"
+        return Code.TOO_LITTLE_DATA.of(
+            detail=f"{pair.rows} {kind} rows, and an answer needs {FEWEST_ROWS}."
         )
+    if size is not None and size.rows < FEWEST_ROWS:
+        return too_few_independent(size, FEWEST_ROWS)
     return None
 
 
-def _doubt(pair: Pair, known: Chances, rows: int, unfamiliar: bool) -> str | None:
-    """Return why the likeliest relation must not be claimed. A colon ends the short form."""
+def _doubt(pair: Pair, known: Chances, rows: int, unfamiliar: bool) -> Diagnostic | None:
+    """Return why the likeliest relation must not be claimed."""
     if name := crowded_column(pair):
-        return f"Too many categories: {name!r} has too few rows in each. Merge the rare ones."
+        return Code.TOO_MANY_CATEGORIES.of(
+            name, detail=f"{name!r} has too few rows in each. Merge the rare ones."
+        )
     if are_copies(pair):
-        return "Identical columns: each is a copy of the other, up to units or names."
+        return Code.IDENTICAL_COLUMNS.of(
+            detail="each is a copy of the other, up to units or names."
+        )
     if names := banded_column(pair):
-        return f"Computed column: {names[0]!r} is computed from {names[1]!r} (by a threshold)."
+        return Code.COMPUTED_PAIR.of(
+            *names, detail=f"{names[0]!r} is computed from {names[1]!r} (by a threshold)."
+        )
     if known.get(Relation.INDEPENDENT) == max(known.values()):
         # A model may see only a sample of a long pair's rows.
         if link_p_value(pair, rows / pair.rows) < _CLEAR_SIGNIFICANCE:
-            return "Faint link: the columns are dependent, but too weakly to say more."
+            return Code.FAINT_LINK.of(
+                detail="the columns are dependent, but too weakly to say more."
+            )
     # Few rows, or a model that never learned independence, can make a link out of nothing.
     elif (
         known.get(Relation.INDEPENDENT, 1) > _DOUBTED_LINK
         and link_p_value(pair, rows / pair.rows) > WEAK_SIGNIFICANCE
     ):
-        return "No clear dependence: a test cannot tell these columns from independent ones."
+        return Code.NO_CLEAR_DEPENDENCE.of(
+            detail="a test cannot tell these columns from independent ones."
+        )
     elif looks_linear_gaussian(pair):
-        return "Nearly linear and Gaussian: such data looks the same whichever column is the cause."
+        return Code.LINEAR_GAUSSIAN.of(
+            detail="such data looks the same whichever column is the cause."
+        )
     if unfamiliar:
-        return "Unfamiliar data: it is unlike the pairs that the model was trained on."
+        return Code.UNFAMILIAR.of(detail="it is unlike the pairs that the model was trained on.")
     return None
 
 
-def _doubtful_confounding(known: Chances, threshold: float) -> str | None:
+def _doubtful_confounding(known: Chances, threshold: float) -> Diagnostic | None:
     """Real causal pairs often look like parallel measures, so this claim needs longer odds."""
     chance = known.get(Relation.CONFOUNDED, 0)
     needed = _CONFOUNDING_ODDS * threshold / (_CONFOUNDING_ODDS * threshold + 1 - threshold)
     if chance < max(known.values()) or not threshold <= chance < needed:
         return None
-    return (
-        f"Perhaps a hidden cause: the data leans that way ({shortfall(chance, needed)}). "
+    return Code.PERHAPS_CONFOUNDED.of(
+        detail=f"the data leans that way ({shortfall(chance, needed)}). "
         "The bar is high, as a cause and its effect often look the same."
     )
 
 
-def _weakness(blank: Verdict, known: Chances, threshold: float) -> str | None:
+def _weakness(blank: Verdict, known: Chances, threshold: float) -> Diagnostic | None:
     second, best = sorted(known, key=known.__getitem__)[-2:]
     if known[best] == known[second]:
-        return "Weak evidence: two relations fit equally well."
+        return Code.WEAK_EVIDENCE.of(detail="two relations fit equally well.")
     if known[best] < threshold:
         leans = "leans" if known[best] > 0.5 else "leans slightly"
-        return (
-            f"Weak evidence: the data {leans} towards {blank.in_words(best)} "
+        return Code.WEAK_EVIDENCE.of(
+            detail=f"the data {leans} towards {blank.in_words(best)} "
             f"({shortfall(known[best], threshold)})."
         )
     return None

@@ -1,26 +1,29 @@
 """The answer for one pair."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rcc.data.relations import RELATIONS, Relation
+from rcc.diagnostics import Code, Diagnostic, once, warning_texts
 from rcc.inference.claims import percent
 from rcc.support.text import for_html
 
-# These hold reasons by their short forms. After any other reason, the probabilities mean little.
-_LEANING = ("Weak evidence", "Perhaps a hidden cause", "Unfamiliar data")
-_LINKED = (*_LEANING, "Nearly linear and Gaussian")
+# After any other reason, the probabilities mean little.
+_LEANING = (Code.WEAK_EVIDENCE, Code.PERHAPS_CONFOUNDED, Code.UNFAMILIAR)
+_LINKED = (*_LEANING, Code.LINEAR_GAUSSIAN)
+_FIRST_KEYS = ["id", "x", "y", "rows", "dropped_rows", "score"]
+_FIRST_KEYS += [*(f"p_{relation}" for relation in RELATIONS), "verdict", "reason", "model"]
 _SURE_LINK = 0.9
 _SETTLE_ORDER = (
     "If you know which comes first, say so with --tier; if not, change one and watch the other."
 )
 _SETTLE_THIRD = "If another column could drive both, hold it fixed with --adjust."
 _MORE_ROWS = "More rows would help."
-_ADVICE = {
-    "Nearly linear and Gaussian": _SETTLE_ORDER,
-    "No clear dependence": "If there is a weak link, more rows may show it.",
-    "Faint link": _MORE_ROWS,
-    "Too little data": _MORE_ROWS,
+_ADVICE: dict[Code | None, str] = {
+    Code.LINEAR_GAUSSIAN: _SETTLE_ORDER,
+    Code.NO_CLEAR_DEPENDENCE: "If there is a weak link, more rows may show it.",
+    Code.FAINT_LINK: _MORE_ROWS,
+    Code.TOO_LITTLE_DATA: _MORE_ROWS,
 }
 
 
@@ -43,6 +46,10 @@ class Verdict:
         `p_forward - p_backward`, for ranking.
     warnings : tuple of str
         Reasons to doubt the answer.
+    diagnostics : tuple of Diagnostic
+        The warnings as records, with all else that was done to the data.
+    doubt : Diagnostic or None
+        The reason for "undecided" as a record.
     id, x, y : str
         The names of the pair and of its columns.
     rows, dropped_rows : int
@@ -64,8 +71,8 @@ class Verdict:
     >>> verdict = rcc.infer([1, 2, 3, 4, 5, None], [2, 1, 5, 9, 7, 8])
     >>> verdict.verdict, verdict.rows, verdict.dropped_rows
     ('undecided', 5, 1)
-    >>> verdict.reason.startswith("Too little data")
-    True
+    >>> verdict.to_dict()["reason_code"]
+    'too_little_data'
     """
 
     id: str
@@ -81,11 +88,24 @@ class Verdict:
     verdict: str = "invalid"
     reason: str | None = None
     model: str | None = None
-    warnings: tuple[str, ...] = ()
     unfamiliar: bool | None = None
     effective_rows: int | None = None
     adjusted_for: tuple[str, ...] = ()
     lag: int | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    doubt: Diagnostic | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(warning_texts(one for one in self.diagnostics if not one.leaves_out))
+
+    def undecided(self, doubt: Diagnostic) -> "Verdict":
+        return replace(self, verdict="undecided", reason=doubt.message, doubt=doubt)
+
+    def adding(self, *found: Diagnostic) -> "Verdict":
+        return (
+            replace(self, diagnostics=tuple(once([*self.diagnostics, *found]))) if found else self
+        )
 
     @property
     def strengths(self) -> tuple[float, float] | None:
@@ -122,7 +142,7 @@ class Verdict:
         if self.verdict in RELATIONS:
             return Relation(self.verdict)
         chances = self.chances
-        if self._short_reason not in _LEANING or not chances:
+        if self._doubt_kind not in _LEANING or not chances:
             return None
         second, best = sorted(chances, key=chances.__getitem__)[-2:]
         return best if chances[best] > chances[second] else None
@@ -133,7 +153,7 @@ class Verdict:
         if self.verdict != "undecided":
             return self.verdict not in ("independent", "invalid")
         is_sure = self.dependence is None or self.dependence >= _SURE_LINK
-        return self._short_reason == "Faint link" or (self._short_reason in _LINKED and is_sure)
+        return self._doubt_kind == Code.FAINT_LINK or (self._doubt_kind in _LINKED and is_sure)
 
     def in_words(self, relation: Relation) -> str:
         return {
@@ -161,17 +181,17 @@ class Verdict:
             finding = f"{both} are linked, but what causes what is undecided."
         elif leaning:
             finding = f"{both} may be linked, but that is undecided."
-        if leaning and self._short_reason == "Unfamiliar data":
+        if leaning and self._doubt_kind == Code.UNFAMILIAR:
             reason += f" It leans towards {self.in_words(leaning)}, which may mean little."
         return [finding, reason, *filter(None, [self._advice()])]
 
     @property
-    def _short_reason(self) -> str:
-        return (self.reason or "").partition(":")[0]
+    def _doubt_kind(self) -> Code | None:
+        return self.doubt.kind if self.doubt else None
 
     def _advice(self) -> str | None:
-        if self._short_reason not in _LEANING:
-            advice = _ADVICE.get(self._short_reason)
+        if self._doubt_kind not in _LEANING:
+            advice = _ADVICE.get(self._doubt_kind)
         elif not self.is_linked:
             advice = _MORE_ROWS
         else:
@@ -207,10 +227,10 @@ class Verdict:
     @property
     def note(self) -> str:
         """The reason and the warnings in a few words, for a table."""
-        texts = [self.reason or "", *self.warnings]
         if self.verdict == "invalid":
-            return texts[0]
-        return "; ".join(text.partition(":")[0].rstrip(".") for text in texts if text)
+            return self.reason or ""
+        warned = [one for one in self.diagnostics if one.is_warning and not one.leaves_out]
+        return "; ".join(dict.fromkeys(one.label for one in (self.doubt, *warned) if one))
 
     @property
     def footnotes(self) -> list[str]:
@@ -227,20 +247,20 @@ class Verdict:
     def to_dict(self) -> dict[str, Any]:
         """Return the record that `predict --json` prints."""
         forward, backward = self.strengths or (None, None)
-        # These come last, so that the columns of a CSV keep their places.
-        late = {
-            "effective_rows": self.effective_rows,
-            "adjusted_for": list(self.adjusted_for),
-            "lag": self.lag,
-        }
-        return {key: value for key, value in vars(self).items() if key not in late} | {
+        # New keys come last, so that the columns of a CSV keep their places.
+        return {key: getattr(self, key) for key in _FIRST_KEYS} | {
+            "warnings": list(self.warnings),
+            "unfamiliar": self.unfamiliar,
             "strength_forward": forward,
             "strength_backward": backward,
             "dependence": self.dependence,
             "confounding": self.confounding,
-            "warnings": list(self.warnings),
             "sentence": self.sentence,
-            **late,
+            "effective_rows": self.effective_rows,
+            "adjusted_for": list(self.adjusted_for),
+            "lag": self.lag,
+            "reason_code": self.doubt and self.doubt.code,
+            "diagnostics": [one.to_dict() for one in self.diagnostics],
         }
 
     def __repr__(self) -> str:

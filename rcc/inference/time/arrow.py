@@ -9,6 +9,7 @@ import numpy as np
 
 from rcc.data.relations import Relation
 from rcc.data.series import SHORTEST, Series
+from rcc.diagnostics import Code, Diagnostic, warning_texts
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD, percent
 from rcc.models.arrow import ArrowModel
@@ -37,6 +38,8 @@ class Arrow:
         `p_forward - p_backward`. Reversing the series negates it.
     warnings : tuple of str
         Reasons to doubt the answer.
+    diagnostics : tuple of Diagnostic
+        The same as records.
     id : str
         The series' file, or its position from 1.
     rows, unused_rows : int
@@ -64,7 +67,11 @@ class Arrow:
     verdict: str = "invalid"
     reason: str | None = None
     model: str | None = None
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(warning_texts(self.diagnostics))
 
     @property
     def sentence(self) -> str:
@@ -79,12 +86,14 @@ class Arrow:
     @property
     def note(self) -> str:
         """The reason, and the warnings in a few words, for a table."""
-        texts = [self.reason, *(f"{text.partition(':')[0]}." for text in self.warnings)]
+        texts = [self.reason, *(f"{one.label}." for one in self.diagnostics)]
         return " ".join(filter(None, texts))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record that `arrow --json` prints."""
-        return vars(self) | {"warnings": list(self.warnings), "sentence": self.sentence}
+        own = {key: value for key, value in vars(self).items() if key != "diagnostics"}
+        found = {"warnings": list(self.warnings), "sentence": self.sentence}
+        return own | found | {"diagnostics": [one.to_dict() for one in self.diagnostics]}
 
     def __repr__(self) -> str:
         return "\n".join([self.sentence, *(f"  Warning: {text}" for text in self.warnings)])
@@ -135,7 +144,7 @@ def _verdict(
         verdict="undecided" if reason else likelier,
         reason=reason,
         model=model.info_["name"],
-        warnings=_warnings(stretches, unused, unfamiliar),
+        diagnostics=_diagnostics(stretches, unused, unfamiliar),
     )
 
 
@@ -144,14 +153,28 @@ def _is_straight(values: Floats) -> bool:
     return bool(np.abs(np.diff(shrunk, 2)).max() <= _STRAIGHT * np.ptp(shrunk))
 
 
-def _warnings(stretches: list[Floats], unused: int, unfamiliar: bool) -> tuple[str, ...]:
-    texts = []
+def _diagnostics(stretches: list[Floats], unused: int, unfamiliar: bool) -> tuple[Diagnostic, ...]:
+    found = []
     if len(stretches) > 1:
-        texts.append(f"Gaps: the answer is the average over {len(stretches):,} unbroken runs.")
+        found.append(
+            Code.BROKEN_SERIES.of(
+                detail=f"the answer is the average over {len(stretches):,} unbroken runs."
+            )
+        )
     if unused:
-        texts.append(f"Values left out: {unused:,} lie in runs constant or under {SHORTEST} long.")
+        found.append(
+            Code.UNUSED_VALUES.of(
+                detail=f"{unused:,} lie in runs constant or under {SHORTEST} long."
+            )
+        )
     if max(map(len, stretches)) < _FEW_VALUES:
-        texts.append(f"Short: under {_FEW_VALUES} values in a row show only a strong arrow.")
+        found.append(
+            Code.FEW_ROWS.of(
+                detail=f"under {_FEW_VALUES} values in a row show only a strong arrow."
+            )
+        )
     if unfamiliar:
-        texts.append("Unfamiliar: the series is unlike those that the model was trained on.")
-    return tuple(texts)
+        found.append(
+            Code.UNFAMILIAR.of(detail="the series is unlike those that the model was trained on.")
+        )
+    return tuple(found)

@@ -6,22 +6,21 @@ import numpy as np
 
 from rcc.data.columns import Column
 from rcc.data.timeline import Moments, in_order
-from rcc.inference.time.lagged_table import TimedTable, timed_table, unfit
+from rcc.diagnostics import Code, Diagnostic
+from rcc.inference.time.lagged_table import unfit
 from rcc.models.features.lag import Description
 from rcc.models.lag import LagModel
 from rcc.stats.seasonality import NOTHING
 from rcc.support.arrays import Floats
-
-__all__ = ["Timed", "TimedTable", "judge_timed", "timed_table"]
 
 _EVEN_ODDS = (0.25, 0.25, 0.25, 0.25)
 _LEAST_UNPREDICTED = 1e-3
 # As `evidence` counts them, normal scores of 6.
 _CLEAR_EVIDENCE = float(np.arcsinh(6 / 3))
 _CLEAR_SHARE = 0.2
-_BOTH_WAYS = (
-    "Each helps to predict the other: there may be feedback, a hidden common cause, or noise in "
-    "measuring the cause. A direction names only the stronger side."
+_BOTH_WAYS = Code.FEEDBACK.of(
+    detail="each helps to predict the other. There may be feedback, a hidden common cause, or "
+    "noise in measuring the cause. A direction names only the stronger side."
 )
 
 
@@ -34,15 +33,15 @@ class Timed(NamedTuple):
     lag : the steps by which the likelier cause leads; 0 within one step, and None with no link.
     step : one step, in the units of the time.
     rows : the moments used.
-    doubt : why no relation may be claimed, whatever its probability. A colon ends the short form.
+    doubt : why no relation may be claimed, whatever its probability.
     """
 
     probabilities: tuple[float, float, float, float]
     lag: int | None
     step: float
     rows: int
-    doubt: str | None
-    warnings: tuple[str, ...]
+    doubt: Diagnostic | None
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def judge_timed(
@@ -68,7 +67,7 @@ def judge_timed(
     3
     """
     moments = in_order([x.values, y.values], time, group, complete=True)
-    blank = Timed(_EVEN_ODDS, None, moments.step, len(moments.clock), None, moments.warnings)
+    blank = Timed(_EVEN_ODDS, None, moments.step, len(moments.clock), None, moments.diagnostics)
     if doubt := moments.shortage() or _unfit_pair((x, y), moments):
         return blank._replace(doubt=doubt)
     description = model.featurizer_.describe(moments)
@@ -78,7 +77,9 @@ def judge_timed(
     timed = blank._replace(probabilities=(forward, backward, confounded, independent))
     if independent > max(forward, backward, confounded):
         if any(side["curve_best_evidence"] > _CLEAR_EVIDENCE for side in description.sides):
-            doubt = "Faint link: one series helps to predict the other, but too weakly to say more."
+            doubt = Code.FAINT_LINK.of(
+                detail="one series helps to predict the other, but too weakly to say more."
+            )
         return timed._replace(doubt=doubt)
     leads = zip((forward, backward), description.lags, strict=True)
     lag = min(lag for chance, lag in leads if chance == max(forward, backward))
@@ -86,25 +87,28 @@ def judge_timed(
         side["line_best_evidence"] > _CLEAR_EVIDENCE and side["line_best_share"] > _CLEAR_SHARE
         for side in description.sides
     ):
-        timed = timed._replace(warnings=(*timed.warnings, _BOTH_WAYS))
+        timed = timed._replace(diagnostics=(*timed.diagnostics, _BOTH_WAYS))
     return timed._replace(lag=lag)
 
 
-def _unfit_pair(columns: tuple[Column, Column], moments: Moments) -> str | None:
+def _unfit_pair(columns: tuple[Column, Column], moments: Moments) -> Diagnostic | None:
     for column, values in zip(columns, moments.values.T, strict=True):
         if reason := unfit(column, values, moments):
             return reason
     return None
 
 
-def _nothing_new(columns: tuple[Column, Column], description: Description) -> str | None:
+def _nothing_new(columns: tuple[Column, Column], description: Description) -> Diagnostic | None:
     for column, series in zip(columns, description.series, strict=True):
         if series.remainder < NOTHING or series.unpredicted < _LEAST_UNPREDICTED:
-            return (
-                f"Follows the clock: the time, the group and its own past fix {column.name!r}, "
-                "so nothing is left to compare."
+            return Code.FOLLOWS_THE_CLOCK.of(
+                column.name,
+                detail=f"the time, the group and its own past fix {column.name!r}, "
+                "so nothing is left to compare.",
             )
     x, y = (series.shapes[0, 0] for series in description.series)
     if abs(x @ y) / len(x) > 1 - NOTHING:
-        return "Identical columns: each is a copy of the other, up to units, trends and seasons."
+        return Code.IDENTICAL_COLUMNS.of(
+            detail="each is a copy of the other, up to units, trends and seasons."
+        )
     return None

@@ -8,6 +8,7 @@ from scipy.special import expit, logsumexp
 
 from rcc.data.columns import Column, Kind
 from rcc.data.timeline import FEWEST_MOMENTS, Moments, in_order
+from rcc.diagnostics import Code, Diagnostic
 from rcc.errors import InputError
 from rcc.models.features.lag import scaled, softened
 from rcc.models.lag import LagModel
@@ -96,7 +97,7 @@ class TimedTable(NamedTuple):
     lags: Ints
     signs: Ints
     step: float
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 class _Terms(NamedTuple):
@@ -122,7 +123,7 @@ def timed_table(
     coded = {number for number, column in enumerate(columns) if _many_categories(column)}
     moments = in_order([c.values for c in columns], time, group, complete=False, coded=coded)
     if shortage := moments.shortage():
-        raise InputError(shortage)
+        raise InputError(shortage.message)
     remainders, reasons = _remainders(columns, moments)
     usable = np.array([reason is None for reason in reasons])
     most = min(model.featurizer_.most_lags_, _MOST_LAGGED // len(columns))
@@ -157,24 +158,29 @@ def timed_table(
                 cell = source, target
                 link = _link(scores, terms, source, regression.rows)
                 probabilities[cell], lags[cell], signs[cell] = link
-    warnings = (*moments.warnings, *(f"{r} It gets no delayed link." for r in reasons if r))
-    return TimedTable(innovations, probabilities, lags, signs, moments.step, warnings)
+    unused = [Code.NO_DELAYED_LINK.of(*one.columns, detail=one.message) for one in reasons if one]
+    diagnostics = (*moments.diagnostics, *unused)
+    return TimedTable(innovations, probabilities, lags, signs, moments.step, diagnostics)
 
 
-def unfit(column: Column, values: Floats, moments: Moments) -> str | None:
+def unfit(column: Column, values: Floats, moments: Moments) -> Diagnostic | None:
     """Say why lags cannot judge a column, if so. `values` are its values at the moments."""
     if _many_categories(column):
-        return f"Too many categories: {column.name!r} has over two, and lags need an order."
+        return Code.TOO_MANY_CATEGORIES.of(
+            column.name, detail=f"{column.name!r} has over two, and lags need an order."
+        )
     known = moments.follows[1:] & np.isfinite(values[1:]) & np.isfinite(values[:-1])
     if known.sum() < FEWEST_MOMENTS:
-        return (
-            f"Too little data: {column.name!r} has {known.sum()} values one step after another, "
-            f"and an answer needs {FEWEST_MOMENTS}."
+        return Code.TOO_LITTLE_DATA.of(
+            column.name,
+            detail=f"{column.name!r} has {known.sum()} values one step after another, "
+            f"and an answer needs {FEWEST_MOMENTS}.",
         )
     if (changes := (values[1:] != values[:-1])[known].sum()) < _FEWEST_CHANGES:
-        return (
-            f"Too few changes: {column.name!r} changes at {changes} of its steps, "
-            f"and an answer needs {_FEWEST_CHANGES}."
+        return Code.TOO_FEW_CHANGES.of(
+            column.name,
+            detail=f"{column.name!r} changes at {changes} of its steps, "
+            f"and an answer needs {_FEWEST_CHANGES}.",
         )
     return None
 
@@ -192,7 +198,9 @@ def _passed_on(column: Column, values: Floats, moments: Moments) -> Column:
     return Column(column.name, values * 0)
 
 
-def _remainders(columns: Sequence[Column], moments: Moments) -> tuple[Floats, list[str | None]]:
+def _remainders(
+    columns: Sequence[Column], moments: Moments
+) -> tuple[Floats, list[Diagnostic | None]]:
     """Return shape (columns, moments) without the background, and why any column is left out."""
     frequencies = seasons(moments)
     whole = Background(moments.clock, moments.groups, frequencies)
@@ -205,7 +213,9 @@ def _remainders(columns: Sequence[Column], moments: Moments) -> tuple[Floats, li
             left = background.removed(standardised(values[known])[:, None])[:, 0]
             remainder[known] = scaled(left)
             if left.std() < NOTHING:
-                reason = f"Follows the clock: the time and the group fix {column.name!r}."
+                reason = Code.FOLLOWS_THE_CLOCK.of(
+                    column.name, detail=f"the time and the group fix {column.name!r}."
+                )
         reasons.append(reason)
     return remainders, reasons
 

@@ -29,7 +29,7 @@ from rcc.training.tasks.base import Record
 _RECENT_ANSWERS = 1000
 _WATCHED_PAIRS = 200
 # The short forms of the warnings that a pair's rows are no independent sample.
-_DEPENDENT_ROWS = ("Looks like a time series", "Rows are not independent")
+_DEPENDENT_ROWS = ("series", "runs", "clusters")
 
 
 class _Outcomes(Collector):
@@ -103,7 +103,7 @@ class Monitor:
 
 
 def _has_dependent_rows(answer: Record) -> bool:
-    return any(text.startswith(_DEPENDENT_ROWS) for text in answer.get("warnings", ()))
+    return any(one["code"] in _DEPENDENT_ROWS for one in answer.get("diagnostics", ()))
 
 
 class DriftGauges:

@@ -10,6 +10,7 @@ from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import RELATIONS
 from rcc.data.shards.noise_forms import FORMS, OTHER, OUTCOMES
+from rcc.diagnostics import Code
 from rcc.errors import InputError
 from rcc.inference.pairs.columns import Judged
 from rcc.inference.pairs.judge import FEWEST_ROWS, are_copies
@@ -114,7 +115,7 @@ class Evidence:
 def gather(judged: Judged, threshold: float, corpus: Corpus | None) -> Evidence:
     verdict, whole, model = judged
     if verdict.model != model.info_["name"]:
-        verdict = replace(verdict, warnings=(*verdict.warnings, _SCATTER_ONLY))
+        verdict = verdict.adding(Code.SCATTER_ONLY.of(detail=_SCATTER_ONLY))
     if verdict.verdict == "invalid" or whole.rows < FEWEST_ROWS:
         raise InputError(f"There is nothing to explain. {verdict.reason}")
     if np.abs(whole.values).max() > _LARGEST_DRAWN:

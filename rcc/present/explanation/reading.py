@@ -1,9 +1,9 @@
 """Finds and judges the one pair to explain."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from rcc.data.cells.array_likes import as_column
 from rcc.data.collections.reading import read_pairs
 from rcc.data.columns import Column, Kind
 from rcc.data.options import ReadOptions
@@ -11,45 +11,42 @@ from rcc.data.pairs import Pair, Pairs
 from rcc.data.sources import Source
 from rcc.data.tables.table import Table
 from rcc.errors import InputError
-from rcc.inference.pairs.columns import Judged, judge_named, judge_values
+from rcc.inference.pairs.columns import Judged, judge_asked
 from rcc.inference.pairs.judge import judge
 from rcc.models.learner import Learner
-from rcc.preparation.design import Design
+from rcc.preparation.prepare import prepare, prepare_pair
+from rcc.preparation.question import Question
 from rcc.present.explanation.scales import Scale, Scales
-
-
-def from_values(
-    model: Learner, x: Any, y: Any, told: tuple[Any, Any, Any], threshold: float
-) -> tuple[Judged, Scales]:
-    """`told` holds the values of adjust, group and time."""
-    x, y = (list(values) if isinstance(values, Iterator) else values for values in (x, y))
-    judged = judge_values(model, x, y, *told, threshold)
-    return judged, _scales(judged, [(as_column(x, "x"), x), (as_column(y, "y"), y)])
 
 
 def from_collection(
     model: Learner, path: Source, options: ReadOptions, id: str | None, threshold: float
 ) -> tuple[Judged, Scales]:
-    pair = _chosen(read_pairs(path, options), id, path)
+    pair, context = prepare_pair(_chosen(read_pairs(path, options), id, path))
     x, y = map(Scale, pair.names[:2], pair.kinds)
-    return Judged(judge(model, Pairs([pair]), threshold)[0], pair, model), (x, y)
+    return Judged(judge(model, Pairs([pair]), threshold, [context])[0], pair, model), (x, y)
 
 
 def from_table(
-    model: Learner, table: Table, names: list[str] | None, design: Design, threshold: float
+    model: Learner, table: Table, question: Question, threshold: float, cells: Sequence[Any] = ()
 ) -> tuple[Judged, Scales]:
-    """The only two columns that could be meant need no names."""
-    if not names:
-        names = (
-            table.names if len(table.names) == 2 else [c.name for c in table.usable_columns()[0]]
-        )
-        names = [name for name in names if name not in design.names]
-    if len(names) != 2:
-        raise InputError(
-            f"{table.source}: Choose two columns with --columns A B. It has {_some(table.names)}."
-        )
-    judged = judge_named(model, table, names, design, threshold)
-    return judged, _scales(judged, [(table.column(name), table.texts(name)) for name in names])
+    """The only two columns that could be meant need no names. `cells` spell them, if given."""
+    if not question.asked:
+        if not (names := question.only_pair(table)):
+            names = [
+                column.name for column in prepare(table, replace(question, columns=None)).variables
+            ]
+        if len(names) != 2:
+            raise InputError(
+                f"{table.source}: Choose two columns with --columns A B. "
+                f"It has {_some(table.names)}."
+            )
+        question = replace(question, asked=names)
+    prepared = prepare(table, question)
+    judged = judge_asked(model, prepared, threshold)
+    if not cells or prepared.table.is_counted:
+        cells = [prepared.table.texts(column.name) for column in prepared.asked]
+    return judged, _scales(judged, list(zip(prepared.asked, cells, strict=True)))
 
 
 def _scales(judged: Judged, given: list[tuple[Column, Any]]) -> Scales:

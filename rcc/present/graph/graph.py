@@ -28,6 +28,8 @@ class Graph(Structure):
         Each has the `columns` that measure one hidden cause. Such causes are not among `nodes`.
     warnings : list of str
         Reasons to doubt the graph.
+    diagnostics : list of Diagnostic
+        The warnings as records, with all else that was done to the table.
 
     Examples
     --------

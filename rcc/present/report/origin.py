@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rcc.data.sources import read_bytes
 from rcc.data.tables.table import Table
-from rcc.inference.graph.knowledge import Knowledge
+from rcc.preparation.knowledge import Knowledge
 from rcc.support.files import hash_file
 
 

@@ -6,9 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rcc.data.columns import Kind
-from rcc.data.sources import warn
 from rcc.data.tables.table import Table
+from rcc.diagnostics import Diagnostic, once, warning_texts
 from rcc.errors import InputError
 from rcc.inference.effects.answer import Effect, Interval
 from rcc.inference.effects.arranging import NoEstimateError
@@ -16,10 +15,10 @@ from rcc.inference.effects.measuring import outcome_column
 from rcc.inference.effects.study import Study
 from rcc.inference.effects.telling import as_effect
 from rcc.inference.effects.variables import Variable
-from rcc.inference.graph.knowledge import Knowledge
 from rcc.inference.roles import ROLES, Finding, find_role
 from rcc.models.graph.model import GraphModel
-from rcc.preparation.design import Design
+from rcc.preparation.prepare import SURVEYED_COLUMNS, prepare
+from rcc.preparation.question import Question
 from rcc.present.graph.graph import Graph
 from rcc.present.report import text
 from rcc.present.report.origin import Origin
@@ -88,6 +87,8 @@ class Report:
         The reason why each other column was not studied.
     warnings : list of str
         Reasons to doubt the report.
+    diagnostics : list of Diagnostic
+        The warnings as records, with all else that was done to the table.
     advice : list of str
         The facts and experiments that would settle the most.
     graph : Graph
@@ -108,13 +109,14 @@ class Report:
         graph: Graph,
         findings: Sequence[Finding],
         left_out: Mapping[str, str],
-        warnings: list[str],
+        diagnostics: list[Diagnostic],
         origin: Origin,
     ) -> None:
         self.target, self.graph = str(graph.target), graph
         self.headline = text.headline(self.target, findings)
         self.drivers = list(map(_driver, findings))
-        self.left_out, self.warnings = dict(left_out), warnings
+        self.left_out, self.diagnostics = dict(left_out), diagnostics
+        self.warnings = warning_texts(one for one in diagnostics if not one.leaves_out)
         self.advice = advice(self.target, findings)
         self._findings = findings
         self._made = origin._asdict() | {"model": graph.model, "version": version("rcc-causal")}
@@ -127,6 +129,7 @@ class Report:
             "drivers": [driver.to_dict() for driver in self.drivers],
             "left_out": [{"column": name, "reason": why} for name, why in self.left_out.items()],
             "warnings": list(self.warnings),
+            "diagnostics": [one.to_dict() for one in self.diagnostics],
             "advice": list(self.advice),
             "rows": self.graph.rows,
             **self._made,
@@ -178,52 +181,22 @@ def _driver(finding: Finding) -> Driver:
     return Driver(finding.column, finding.role, finding.basis, finding.direct, sentence, estimate)
 
 
-def build_report(
-    model: GraphModel,
-    table: Table,
-    target: str,
-    origin: Origin,
-    columns: Sequence[str] | None,
-    adjust: Sequence[str],
-    group: str | None,
-    time: str | None,
-    knowledge: Knowledge | str | Path | None,
-) -> Report:
-    outcome, design = (
-        Variable.of(table, table.column(target)),
-        Design.of_table(table, adjust, group, time),
-    )
-    design.check_apart([outcome.name])
+def build_report(model: GraphModel, table: Table, question: Question, origin: Origin) -> Report:
+    prepared = prepare(table, question, SURVEYED_COLUMNS)
+    outcome = Variable.of(prepared, prepared.asked[0])
     try:
         outcome_column(outcome)
     except NoEstimateError as error:
         raise InputError(f"{table.source}: {error}") from None
-    study = Study(model, table, [outcome.name], design, knowledge, columns)
-    study.variables |= {
-        name: _codes_as_categories(study.variables[name])
-        for name in study.variables
-        if name != outcome.name
-    }
+    study = Study(model, prepared)
     others = [name for name in study.graph.nodes if name != outcome.name]
     findings = [find_role(study, name) for name in progress(others, "Measuring effects")]
     findings.sort(key=lambda one: (ROLES.index(one.role), not one.stands, -one.size, one.column))
     left_out = study.left_out | dict.fromkeys(
-        design.names, "you named it to be held fixed, or as the group or the time"
+        prepared.design.names, "you named it to be held fixed, or as the group or the time"
     )
-    warnings = list(study.warnings)
+    diagnostics = list(study.diagnostics)
     for one in findings:
         if one.readings.sure is not None and one.role != "unrelated":
-            warnings += one.readings.sure.warnings
-    report = Report(
-        Graph.of(study.graph), findings, left_out, list(dict.fromkeys(warnings)), origin
-    )
-    for warning in report.warnings:
-        warn(table.source, warning)
-    return report
-
-
-def _codes_as_categories(variable: Variable) -> Variable:
-    """1, 2, 3 may be names or amounts. Comparing each with the commonest suits both."""
-    if variable.is_amount and variable.levels.tolist() in ([1, 2, 3], [1, 2, 3, 4]):
-        return Variable(replace(variable.column, kind=Kind.CATEGORICAL))
-    return variable
+            diagnostics += one.readings.sure.diagnostics
+    return Report(Graph.of(study.graph), findings, left_out, once(diagnostics), origin)

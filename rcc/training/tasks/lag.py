@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from rcc.data.columns import Column
 from rcc.data.relations import RELATIONS, Relation
 from rcc.data.shards.lags import Recording, read_corpus, write_shard
+from rcc.diagnostics import warning_texts
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.time.lagged_pair import Timed, judge_timed
@@ -33,7 +34,11 @@ class _Input(BaseModel):
 
 
 def answer(model: LagModel, inputs: list[Record]) -> list[Record]:
-    blank: Record = dict.fromkeys(_KEYS) | {"warnings": [], "model": model.info_["name"]}
+    blank: Record = dict.fromkeys(_KEYS) | {
+        "warnings": [],
+        "diagnostics": [],
+        "model": model.info_["name"],
+    }
     named = zip(inputs, ids_of(inputs), strict=True)
     return [blank | _answer(model, item) | {"id": id} for item, id in named]
 
@@ -83,8 +88,9 @@ def _answer(model: LagModel, item: Any) -> Record:
         "lag": timed.lag,
         "step": timed.step,
         "rows": timed.rows,
-        "reason": timed.doubt,
-        "warnings": list(timed.warnings),
+        "reason": timed.doubt and timed.doubt.message,
+        "warnings": warning_texts(timed.diagnostics),
+        "diagnostics": [one.to_dict() for one in timed.diagnostics],
     }
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rcc import discover
 from rcc.errors import InputError, InputWarning
-from rcc.inference.graph.knowledge import Knowledge
+from rcc.preparation.knowledge import Knowledge
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import Flaws, GraphSimulator
 
@@ -117,7 +117,7 @@ def test_a_constant_column_is_left_out_with_a_warning(garden):
     [
         ({"target": "harvst"}, "Did you mean 'harvest'"),
         ({"columns": ["sun"]}, "two usable columns"),
-        ({"columns": ["sun", "water"], "target": "growth"}, "left out"),
+        ({"exclude": ["growth"], "target": "growth"}, "cannot be excluded"),
         ({"threshold": 0}, "threshold"),
         ({"bootstrap": -1}, "bootstrap"),
         ({"skeleton": [("sun", "sun")]}, "to itself"),

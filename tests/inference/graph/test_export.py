@@ -10,10 +10,11 @@ import pandas as pd
 import pytest
 from matplotlib.patches import Ellipse, Polygon
 
+from rcc.diagnostics import Code
 from rcc.errors import InputError
 from rcc.inference.graph.edge_files import read_edges
-from rcc.inference.graph.knowledge import Knowledge
 from rcc.inference.graph.structure import Confounded, Edge, HiddenCause
+from rcc.preparation.knowledge import Knowledge
 from rcc.present.graph.graph import Graph
 from rcc.present.graph.picture import draw
 
@@ -42,7 +43,7 @@ def rich():
         np.zeros((8, 8)),
         confounded,
         hidden=[HiddenCause(("p", "q", "r"))],
-        warnings=[f"Trouble $<{n}>$." for n in range(5)],
+        diagnostics=[Code.NOTICE.of(detail=f"Trouble $<{n}>$.") for n in range(5)],
     )
 
 

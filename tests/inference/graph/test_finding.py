@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from rcc import discover
-from rcc.data.columns import Column, Kind
+from rcc.data.columns import Column
 from rcc.data.real import harvest
 from rcc.inference.graph.edges import find_edges
-from rcc.inference.graph.knowledge import Knowledge
-from rcc.inference.graph.pooling import batches
 from rcc.models.store.folder import bundled
+from rcc.preparation.knowledge import Knowledge
 
 
 def find(table, knowledge=None, categorical=()):
@@ -119,32 +118,15 @@ def pooled(seed, sizes=(300, 150, 400, 250, 200, 300)):
     rng = np.random.default_rng(seed)
     shifts = np.repeat(rng.normal(0, 1.5, (4, len(sizes))), sizes, axis=1)
     a, b, c, d = rng.uniform(-2, 2, shifts.shape) + shifts
-    return {"a": a, "b": a + b / 2, "c": np.exp(c), "d": d}
+    experiment = np.repeat(range(len(sizes)), sizes)
+    return {"a": a, "b": a + b / 2, "c": c, "d": d, "experiment": experiment}
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_pooled_experiments_create_no_edge(seed):
-    table = pooled(seed)
-    found = find(table)
-    assert joined(table, found) == {"ab"}
-    assert not found.confounded.any()
-
-
-def test_batches_are_found_only_where_nothing_else_explains_the_order():
-    def starts(table, kind=Kind.NUMERIC, **more):
-        columns = [Column(name, values) for name, values in table.items()]
-        return [b.start for b in batches(columns + [Column(n, v, kind) for n, v in more.items()])]
-
-    assert starts(pooled(3, (200, 300))) == pytest.approx([0, 200], abs=3)
-    assert starts(pooled(3, (200, 300)), Kind.CATEGORICAL, lab=np.repeat([0.0, 1], [200, 300])) == [
-        0
-    ]
-    for seed in range(20):
-        chain = gaussian_chain(seed)
-        assert starts(chain) == [0]
-        assert starts({n: v[np.argsort(chain["b"])] for n, v in chain.items()}) == [0]
-        assert starts({n: v[np.argsort(chain["a"] + chain["c"])] for n, v in chain.items()}) == [0]
-        assert starts({n: np.cumsum(v) for n, v in chain.items()}) == [0]
+def test_pooled_experiments_create_no_edge_once_they_are_named(seed):
+    graph = discover(pooled(seed), group="experiment")
+    assert [{edge.cause, edge.effect} for edge in graph.edges] == [{"a", "b"}]
+    assert not graph.confounded
 
 
 @pytest.mark.parametrize("measures", [4, 9])

@@ -6,8 +6,8 @@ import pytest
 
 from rcc.errors import InputError, InputWarning
 from rcc.inference.graph.edge_files import read_edges
-from rcc.inference.graph.knowledge import Knowledge
 from rcc.inference.graph.structure import Edge
+from rcc.preparation.knowledge import Knowledge
 from rcc.present.graph.graph import Graph
 
 NAMES = ["a", "b", "total", "sun hours", "target"]

@@ -129,7 +129,7 @@ def test_a_faint_link_in_many_rows_is_not_called_independent():
 
 def test_a_series_draws_a_warning_and_sorting_does_not(parabola):
     walk = np.cumsum(X)
-    for x, y in ((walk, walk + NOISE), (np.arange(600), walk)):
+    for x, y in ((walk, walk + np.cumsum(NOISE)), (np.arange(600), walk)):
         assert "time series" in rcc.infer(x, y).warnings[0]
     order = np.argsort(parabola[0])
     assert rcc.infer(parabola[0][order], parabola[1][order]).warnings == ()

@@ -5,15 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rcc.data.relations import RELATIONS
+from rcc.diagnostics import Code
 from rcc.inference.pairs.judge import concluded
 from rcc.inference.pairs.verdict import Verdict
-from rcc.preparation.survey import Setting
+from rcc.preparation.prepare import Context
 
 
 def sentence(chances, doubt=None, threshold=0.7, order=0):
     known = dict(zip(RELATIONS, chances, strict=True))
+    doubt = doubt and doubt.of(detail="just so.")
     blank = Verdict("1", "weight", "mpg", 398, 0)
-    return concluded(blank, known, doubt, Setting(known_order=order), threshold).sentence
+    return concluded(blank, known, doubt, Context(known_order=order), threshold).sentence
 
 
 @pytest.mark.parametrize(
@@ -30,14 +32,12 @@ def test_an_undecided_sentence_gives_the_link_the_leaning_and_a_next_step(chance
     assert [part for part in parts if part not in sentence(chances)] == []
 
 
-@pytest.mark.parametrize("doubt", [None, "Nearly linear and Gaussian: it looks the same."])
+@pytest.mark.parametrize("doubt", [None, Code.LINEAR_GAUSSIAN])
 def test_tiers_are_not_advised_twice(doubt):
     assert "--tier" not in sentence((0.3, 0.3, 0.4, 0), doubt, order=1)
 
 
-@pytest.mark.parametrize(
-    "doubt", ["Too few independent rows: a series.", "No clear dependence: no."]
-)
+@pytest.mark.parametrize("doubt", [Code.TOO_FEW_INDEPENDENT_ROWS, Code.NO_CLEAR_DEPENDENCE])
 def test_no_link_or_leaning_is_told_where_the_probabilities_mean_little(doubt):
     assert not re.search("linked|leans", sentence((0.95, 0.03, 0.02, 0), doubt))
 

@@ -17,11 +17,11 @@ from rcc.data.real.harvest import column_reader
 from rcc.data.real.labels import Label, load_split
 from rcc.data.relations import mirror_labels
 from rcc.data.shards.pairs import read_corpus
-from rcc.data.tables.screening import is_identifier, is_unvarying
+from rcc.data.tables.screening import constant, identifier
 from rcc.data.tables.table import read_table
 from rcc.diagnostics import collected
 from rcc.errors import InputError
-from rcc.inference.graph.edges import tidied
+from rcc.inference.graph.edges import without_rare_levels
 from rcc.models.classifiers.two_worlds import RealExamples
 from rcc.models.features.examples import embed
 from rcc.models.graph.edges import Survey
@@ -74,13 +74,13 @@ def _columns(labels: list[Label]) -> list[Column]:
             with suppress(InputError):
                 column = read(name, None)
                 enough = np.isfinite(column.values).sum() >= _FEWEST_VALUES
-                if enough and not (is_unvarying(column) or is_identifier(column, name)):
+                if enough and not (constant(column) or identifier(column, name)):
                     columns.append(column)
     return columns
 
 
 class Surveyed(NamedTuple):
-    """A table whose columns are tidied, and its possible edges."""
+    """A table without its rare levels, and its possible edges."""
 
     table: LabelledTable
     survey: Survey
@@ -97,7 +97,7 @@ def learn_real(model: GraphModel, real: Path, simulated: Embedded, seed: int) ->
 def surveyed(model: GraphModel, tables: Iterable[LabelledTable]) -> list[Surveyed]:
     found = []
     for table in progress(list(tables), "Embedding real tables"):
-        columns = tidied(table.columns)
+        columns = list(map(without_rare_levels, table.columns))
         found.append(Surveyed(table._replace(columns=columns), model.featurizer_.survey(columns)))
     return found
 

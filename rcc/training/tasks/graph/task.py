@@ -7,12 +7,14 @@ from typing import Any
 from pydantic import field_validator
 
 from rcc.data.shards.graphs import read_corpus, write_shard
+from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.inference.graph.discovery import find_graph
-from rcc.inference.graph.knowledge import Knowledge
 from rcc.models.graph.base import embed
 from rcc.models.graph.model import GraphModel
 from rcc.models.store.folder import BUNDLED
+from rcc.preparation.knowledge import Knowledge
+from rcc.preparation.question import Question, as_table
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import Flaws, GraphSimulator
 from rcc.support.settings import Settings
@@ -31,6 +33,7 @@ Edges = list[tuple[Any, Any]] | None
 class _Input(Settings):
     columns: dict[Any, list[Any]]
     categorical: list[Any] | None = None
+    numeric: list[Any] | None = None
     # `find_graph` checks these two, and the names in the rest.
     target: Any = None
     threshold: Any = None
@@ -136,23 +139,22 @@ def _answer(model: GraphModel, record: Any) -> Record:
         if not isinstance(record, dict):
             raise InputError('An input is {"columns": {"name": [values], …}}.')
         given = _Input.parse(record, "table")
-        graph = find_graph(
-            model,
-            given.columns,
-            categorical=given.categorical or (),
-            knowledge=Knowledge(given.tiers or (), given.forbidden or (), given.required or ()),
-            skeleton=given.skeleton,
-            target=given.target,
-            threshold=given.threshold,
+        question = Question(
+            outcome=given.target,
+            is_joint=True,
             adjust=given.adjust or (),
             group=given.group,
             time=given.time,
-            # The answer holds the warnings itself.
-            quiet=True,
+            knowledge=Knowledge(given.tiers or (), given.forbidden or (), given.required or ()),
+            numeric=given.numeric or (),
         )
+        # The answer holds the warnings itself.
+        with collected():
+            table = as_table(given.columns, given.categorical or ())
+            graph = find_graph(model, table, question, given.skeleton, given.threshold)
     except InputError as error:
         reason = str(error).removeprefix("table: ")[:_LONGEST_REASON]
-        empty: Record = {key: [] for key in ("nodes", "edges", "hidden", "warnings")}
+        empty: Record = {key: [] for key in ("nodes", "edges", "hidden", "warnings", "diagnostics")}
         return empty | {"model": model.info_["name"], "reason": reason}
     return graph.to_dict() | {"reason": None}
 

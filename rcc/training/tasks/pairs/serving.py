@@ -10,11 +10,12 @@ from pydantic import BaseModel
 from rcc.data.pairs import Pair as ReadPair
 from rcc.data.pairs import Pairs
 from rcc.errors import InputError
-from rcc.inference.pairs.columns import judge_values
+from rcc.inference.pairs.columns import judge_asked
 from rcc.inference.pairs.judge import blank_verdict, judge
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.learner import Learner
-from rcc.preparation.design import MOST_ADJUSTED, named_columns
+from rcc.preparation.prepare import prepare
+from rcc.preparation.question import MOST_ADJUSTED, named_columns, of_values
 from rcc.training.tasks.base import Record, ids_of
 from rcc.training.tasks.costs import Cost, columns_cost, holding_cost, size_of, term_count
 
@@ -28,6 +29,7 @@ class Pair(BaseModel):
     adjust: Any = None
     group: Any = None
     time: Any = None
+    numeric: Any = None
     id: Any = None
 
 
@@ -76,13 +78,19 @@ def cost(item: Record) -> Cost:
 
 
 def _is_plain(item: Record) -> bool:
-    return all(item.get(key) is None for key in _DESIGN)
+    return all(item.get(key) is None for key in (*_DESIGN, "numeric"))
+
+
+def _numeric(item: Record) -> list[str]:
+    names = item.get("numeric") or []
+    return [str(name) for name in (names if isinstance(names, list) else [names])]
 
 
 def _designed(model: Learner, item: Record, pair: ReadPair, threshold: float) -> Verdict:
     try:
         x, y, adjust, group, time = map(item.get, ("x", "y", *_DESIGN))
-        verdict = judge_values(model, x, y, adjust, group, time, threshold).verdict
+        prepared = prepare(*of_values(x, y, adjust, group, time, None, _numeric(item)))
+        verdict = judge_asked(model, prepared, threshold).verdict
     except InputError as error:
         return replace(
             blank_verdict(pair, model.info_["name"]), reason=str(error)[:_LONGEST_REASON]

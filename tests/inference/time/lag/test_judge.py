@@ -35,7 +35,7 @@ def test_a_link_is_directed_and_its_lag_reported(judge, lag):
     x, y = coupled(lag)
     timed = judge(x, np.tanh(x) * 3 + y / 4 if lag == 0 else y, TIME * 60)
     assert (claim(timed), timed.lag, timed.step, timed.rows) == ("forward", lag, 60, ROWS)
-    assert not timed.warnings
+    assert not timed.diagnostics
 
 
 def test_a_swap_mirrors_exactly(judge):
@@ -70,7 +70,7 @@ def test_a_link_shows_through_trends_seasons_and_gaps(judge):
 def test_calendar_months_are_even_steps(judge):
     months = np.datetime64("1990-01") + np.arange(ROWS)
     timed = judge(*coupled(), months.astype("datetime64[D]").astype(float))
-    assert (timed.lag, round(timed.step, 1), timed.warnings) == (2, 30.4, ())
+    assert (timed.lag, round(timed.step, 1), timed.diagnostics) == (2, 30.4, ())
 
 
 def test_unrelated_walks_get_no_direction(judge):
@@ -92,7 +92,7 @@ def test_a_panel_is_judged_within_its_groups(judge):
 def test_repeated_times_are_averaged_with_a_warning(judge):
     x, y = coupled()
     timed = judge(np.r_[x - 1, x + 1], np.r_[y, y], np.r_[TIME, TIME])
-    assert (timed.lag, timed.rows) == (2, ROWS) and "--group" in timed.warnings[0]
+    assert (timed.lag, timed.rows) == (2, ROWS) and "--group" in timed.diagnostics[0].message
 
 
 def test_two_categories_work_and_more_get_a_doubt(model):
@@ -102,14 +102,14 @@ def test_two_categories_work_and_more_get_a_doubt(model):
         y = Column("y", 2 * np.roll(codes, 1) + rng.normal(size=ROWS))
         timed = judge_timed(model, Column("x", codes, Kind.CATEGORICAL), y, TIME)
         assert claim(timed) == expected
-    assert timed.doubt.startswith("Too many categories:")
+    assert timed.doubt.message.startswith("Too many categories:")
 
 
 def test_feedback_is_named(judge):
     values = np.random.default_rng(0).normal(size=(ROWS, 2))
     for t in range(1, ROWS):
         values[t] += 0.6 * values[t - 1, ::-1]
-    assert "feedback" in judge(*values.T).warnings[0]
+    assert "feedback" in judge(*values.T).diagnostics[0].message
 
 
 @pytest.mark.parametrize(
@@ -125,11 +125,11 @@ def test_feedback_is_named(judge):
 )
 def test_what_cannot_be_judged_gets_a_doubt(judge, x, doubt):
     timed = judge(x, coupled()[1])
-    assert timed.doubt.startswith(f"{doubt}:") and timed.lag is None
+    assert timed.doubt.message.startswith(f"{doubt}:") and timed.lag is None
 
 
 def test_two_visits_a_subject_are_too_short(judge):
-    assert judge(*coupled(), TIME % 2, TIME // 2).doubt.startswith("Too short:")
+    assert judge(*coupled(), TIME % 2, TIME // 2).doubt.message.startswith("Too short:")
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_an_impossible_time_is_refused(judge, time, group, message):
 def test_a_long_record_is_cut_to_its_end(judge):
     timed = judge(*coupled(rows=30_000), np.arange(30_000.0))
     assert (claim(timed), timed.lag, timed.rows) == ("forward", 2, 20_000)
-    assert timed.warnings[0].startswith("Long record")
+    assert timed.diagnostics[0].message.startswith("Long record")
 
 
 def test_odd_records_get_probabilities_or_a_refusal(judge):

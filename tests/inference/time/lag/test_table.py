@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 
 from rcc import InputError
 from rcc.data.columns import Column, Kind
-from rcc.inference.time.lagged_pair import timed_table
+from rcc.inference.time.lagged_table import timed_table
 
 ROWS = 800
 TIME = np.arange(float(ROWS))
@@ -63,7 +63,7 @@ def test_unrelated_walks_and_traits_have_no_links(model, noise):
 def test_columns_that_lags_cannot_judge_are_named(model, noise):
     kind = Column("kind", np.floor(noise[1] % 3), Kind.CATEGORICAL)
     table = timed_table(model, [*named(noise[0], TIME, TIME * 0, TIME * np.nan), kind], TIME)
-    assert [w.partition(":")[0] for w in table.warnings] == [
+    assert [one.message.partition(":")[0] for one in table.diagnostics] == [
         *("Follows the clock", "Too few changes", "Too little data", "Too many categories")
     ]
     assert not table.probabilities.any()

@@ -19,10 +19,11 @@ from rcc.data.sources import decode, naming, read_bytes, source_name
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.graph.search import Constraints
-from rcc.preparation.design import EVERY_OTHER
 from rcc.support.arrays import Flags
 from rcc.support.dags import reachable
 
+# In a tier, this stands for all the columns that are in no other.
+EVERY_OTHER = "*"
 _WORD = re.compile(r"""(?:"([^"]+)"|“([^”]+)”|'([^']+)'),?(?!\S)|(//.*)|(\S+)""")
 _BETWEEN_COMMAS = re.compile(
     r"""\s*(?:(?:"([^"]+)"|“([^”]+)”|'([^']+)')\s*(?:,|$|(?=//))|(//.*)|((?:(?!\s//)[^,])+))"""

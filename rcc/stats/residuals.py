@@ -1,5 +1,6 @@
 """Takes groups and other columns out of a variable, by additive models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -10,25 +11,28 @@ from numpy.polynomial.legendre import legvander
 from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
 from rcc.errors import InputError
-from rcc.preparation.design import Design
-from rcc.stats.dependence import unit_ranks
+from rcc.stats.ranks import unit_ranks
 from rcc.stats.scaling import unit_variance
 from rcc.support.arrays import Floats
 
 _MOST_CATEGORIES = 100
+# Products are made among this many covariates, as their number grows with the square.
 _INTERACTING = 4
 _CLEAR_FIT = 1e-3
-# In deviations: a column with less left than this is settled by what is held fixed.
+# In deviations: a column with less left than this is determined by what is held fixed.
 _NOTHING_LEFT = 1e-3
 
 
-class Held(NamedTuple):
-    """A pair with the rest taken out. `p_value` tests its link, and `spent` counts rows used up."""
+class PartialPair(NamedTuple):
+    """A pair with the rest taken out by as many `parameters`. `p_value` tests its link.
+
+    `determined` names a column of which nothing is left.
+    """
 
     pair: Pair
     p_value: float
-    spent: int
-    settled: str | None
+    parameters: int
+    determined: str | None
 
 
 class _Fit(NamedTuple):
@@ -37,22 +41,22 @@ class _Fit(NamedTuple):
     adjusted: Floats
 
 
-class Holder:
-    """Holds a design's groups and adjusted columns fixed. None of them may have a gap."""
+class Residualiser:
+    """Regresses on a level for each group and a curve for each covariate. None may have a gap."""
 
-    def __init__(self, design: Design, rows: int) -> None:
-        groups = np.zeros(rows) if design.group is None else design.group.values
+    def __init__(self, covariates: Sequence[Column], group: Column | None, rows: int) -> None:
+        groups = np.zeros(rows) if group is None else group.values
         _, self._codes, self._sizes = np.unique(groups, return_inverse=True, return_counts=True)
         # Curves get fewer terms where rows are scarce.
-        degree = int(np.clip(rows / (20 * max(len(design.adjust), 1)), 1, 6))
-        terms = [_terms(column, degree) for column in design.adjust]
+        degree = int(np.clip(rows / (20 * max(len(covariates), 1)), 1, 6))
+        terms = [_terms(column, degree) for column in covariates]
         if degree > 2:
             terms += [a[:, :1] * b[:, :1] for a, b in combinations(terms[:_INTERACTING], 2)]
         self._basis = _orthonormal(self._within(np.hstack([np.empty((rows, 0)), *terms])))
-        self.spent = len(self._sizes) + self._basis.shape[1]
+        self.parameters = len(self._sizes) + self._basis.shape[1]
 
-    def left_of(self, values: Floats) -> Floats:
-        """Return what the design does not explain of each column of a matrix."""
+    def residuals(self, values: Floats) -> Floats:
+        """Return what the groups and covariates do not explain of each column of a matrix."""
         within = self._within(values)
         return np.asarray(within - self._basis @ (self._basis.T @ within))
 
@@ -60,20 +64,20 @@ class Holder:
         """Categories stay as they are."""
         if column.kind == Kind.CATEGORICAL:
             return column
-        return replace(column, values=self.left_of(column.values[:, None])[:, 0])
+        return replace(column, values=self.residuals(column.values[:, None])[:, 0])
 
-    def is_settled(self, column: Column) -> bool:
+    def determines(self, column: Column) -> bool:
         terms = _terms(column, 0, most_categories=None)
-        return bool(self.left_of(terms).std() < _NOTHING_LEFT * terms.std())
+        return bool(self.residuals(terms).std() < _NOTHING_LEFT * terms.std())
 
-    def pair(self, x: Column, y: Column) -> Held:
+    def pair(self, x: Column, y: Column) -> PartialPair:
         """Choose the form of the pair in which one column explains most of the other.
 
         An effect may follow the cause's own value, or only its distance from what is usual there.
         """
-        settled = next((column.name for column in (x, y) if self.is_settled(column)), None)
-        if settled or len(x.values) <= self.spent + 20:
-            return Held(Pair.from_columns([x, y]), 1.0, self.spent, settled)
+        determined = next((column.name for column in (x, y) if self.determines(column)), None)
+        if determined or len(x.values) <= self.parameters + 20:
+            return PartialPair(Pair.from_columns([x, y]), 1.0, self.parameters, determined)
         left = self.column(x), self.column(y)
         plain = [self._fit(left[0], y), self._fit(left[1], x)]
         raw = [self._fit(x, y), self._fit(y, x)]
@@ -86,19 +90,19 @@ class Holder:
             fits_better = raw[best].explained > max(fit.explained for fit in plain)
             if fits_better or cause.kind == Kind.CATEGORICAL:
                 columns[best], columns[1 - best] = cause, replace(effect, values=raw[best].adjusted)
-        return Held(Pair.from_columns(columns), p_value, self.spent, None)
+        return PartialPair(Pair.from_columns(columns), p_value, self.parameters, None)
 
     def _fit(self, cause: Column, effect: Column) -> _Fit:
-        """Regress the effect on a curve of the cause, beside the design."""
+        """Regress the effect on a curve of the cause, beside the covariates."""
         rows = len(cause.values)
         terms = _terms(cause, int(np.clip(rows / 40, 2, 10)), most_categories=None)
         target = effect.values if effect.kind == Kind.NUMERIC else _terms(effect, 0, None)[:, 0]
-        terms_left, target_left = self.left_of(terms), self.left_of(target[:, None])[:, 0]
-        weights, _, rank, _ = np.linalg.lstsq(terms_left, target_left, rcond=1e-6)
-        errors = target_left - terms_left @ weights
+        term_residuals, residuals = self.residuals(terms), self.residuals(target[:, None])[:, 0]
+        weights, _, rank, _ = np.linalg.lstsq(term_residuals, residuals, rcond=1e-6)
+        errors = residuals - term_residuals @ weights
         free, unexplained = (
-            max(rows - self.spent - rank, 1),
-            (errors.std() / target_left.std()) ** 2,
+            max(rows - self.parameters - rank, 1),
+            (errors.std() / residuals.std()) ** 2,
         )
         ratio = (1 / max(unexplained, 1e-12) - 1) * free / max(int(rank), 1)
         from scipy.special import fdtrc
@@ -110,21 +114,6 @@ class Holder:
         sums = np.zeros((len(self._sizes), values.shape[1]))
         np.add.at(sums, self._codes, values)
         return np.asarray(values - (sums / self._sizes[:, None])[self._codes])
-
-
-def holder_for(design: Design, *columns: Column) -> Holder:
-    """Return a holder for the rows in which the design and these columns all have values."""
-    kept = design.complete(*columns)
-    return Holder(design[kept], int(kept.sum()))
-
-
-def held_column(design: Design, column: Column) -> Column:
-    """Return what the design leaves of a column, with its gaps in place."""
-    kept, values = design.complete(column), np.full(len(column.values), np.nan)
-    if kept.any():
-        known = replace(column, values=column.values[kept])
-        values[kept] = holder_for(design, column).column(known).values
-    return replace(column, values=values)
 
 
 def _terms(column: Column, degree: int, most_categories: int | None = _MOST_CATEGORIES) -> Floats:

@@ -1,0 +1,467 @@
+"""The one step that chooses a table's columns and rows for a question.
+
+It never answers another question than the one asked. It repairs the data soundly or stops, and
+each column left out, value replaced and row dropped or discounted has a `Diagnostic`.
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rcc.data.columns import Column, Kind
+from rcc.data.pairs import Pair
+from rcc.data.tables import screening
+from rcc.data.tables.table import Table
+from rcc.diagnostics import Code, Diagnostic, collected, once
+from rcc.errors import InputError
+from rcc.preparation.derived import Derived, find_derived, merged_indicators
+from rcc.preparation.kinds import counts_column, is_category_code
+from rcc.preparation.knowledge import EVERY_OTHER, Knowledge
+from rcc.preparation.missing_codes import without_missing_codes
+from rcc.preparation.question import Design, Question
+from rcc.preparation.rows import (
+    EffectiveSize,
+    canonical_order,
+    distinct_rows,
+    row_order,
+    serial_size,
+)
+from rcc.preparation.third_columns import ThirdColumns
+from rcc.stats.dependence import link_p_value
+from rcc.support.arrays import Ints
+from rcc.support.dags import reachable
+
+FEWEST_VALUES = 20
+# More categories than this are groups, such as subjects, and no variable to compare across.
+MOST_LEVELS = 20
+# Columns are compared with one another in at most this many rows and columns, to bound the time.
+_SURVEYED_ROWS, SURVEYED_COLUMNS = 5000, 400
+
+
+class Context(NamedTuple):
+    """What is known of a pair from outside its two columns.
+
+    `doubt` forbids any claim, and `not_causes` says for a column why it cannot be the cause.
+    `known_order` is 1 if x is known to come before y, and -1 if after.
+    """
+
+    diagnostics: tuple[Diagnostic, ...] = ()
+    row_order: Diagnostic | None = None
+    clusters: EffectiveSize | None = None
+    doubt: Diagnostic | None = None
+    not_causes: tuple[Diagnostic | None, Diagnostic | None] = (None, None)
+    known_order: int = 0
+    is_counted: bool = False
+
+    def effective_size(self, pair: Pair) -> EffectiveSize | None:
+        serial = self.row_order and serial_size(pair, self.row_order)
+        # A named column is the more useful cause, unless the rows' order costs far more.
+        if serial and (self.clusters is None or 3 * serial.rows < self.clusters.rows):
+            return serial
+        return self.clusters
+
+    def distinct(self, pair: Pair) -> Pair:
+        kept = None if self.is_counted else distinct_rows(pair.values)
+        return pair if kept is None else replace(pair, values=pair.values[kept])
+
+
+class Rows(NamedTuple):
+    """`positions` are in an order that does not depend on the file's."""
+
+    positions: Ints
+    diagnostics: list[Diagnostic]
+
+
+@dataclass(eq=False)
+class Prepared:
+    """A table's columns as a question may use them. All have the table's rows, gaps included.
+
+    `variables` are the separate quantities to study, the `asked` ones among them. `auxiliary`
+    columns are computed from those or name groups: no causes, but they can be held fixed.
+    `measured` also has those that were not chosen, which may still say something of the rest.
+    """
+
+    table: Table
+    asked: list[Column]
+    design: Design
+    knowledge: Knowledge
+    measured: list[Column]
+    identifiers: list[Column]
+    diagnostics: list[Diagnostic]
+    # The columns whose values the user has vouched for.
+    numeric: list[str] = field(default_factory=list)
+    variables: list[Column] = field(default_factory=list)
+    auxiliary: list[Column] = field(default_factory=list)
+    derived: dict[str, Derived] = field(default_factory=dict)
+    # The names of the categories of each column that was made from indicators.
+    merged: dict[str, list[str]] = field(default_factory=dict)
+
+    def comes_before(self, first: str, second: str) -> bool:
+        """Tell whether the user said so."""
+        places, before = self._precedence
+        return first in places and second in places and bool(before[places[first], places[second]])
+
+    def origins(self, name: str) -> set[str]:
+        """Return the column itself, and all that it is computed from."""
+        sources = self.derived[name].sources if name in self.derived else ()
+        return {name}.union(*map(self.origins, sources))
+
+    def are_copies(self, first: str, second: str) -> bool:
+        """Tell whether two columns are one quantity, in other units or under other names."""
+
+        def original(name: str) -> str:
+            found = self.derived.get(name)
+            return original(found.sources[0]) if found and found.is_copy else name
+
+        return original(first) == original(second)
+
+    def context(self, pair: Pair) -> Context:
+        x, y = pair.names
+        about = {x, y, *self.design.names}
+        own = [d for d in self.diagnostics if d.leaves_out or about >= set(d.columns)]
+        found = Context(
+            tuple(own),
+            self.row_order,
+            known_order=self.comes_before(x, y) - self.comes_before(y, x),
+            is_counted=self.table.is_counted,
+        )
+        told = {n: f"{n!r} is {self.derived[n]}" for n in pair.names if n in self.derived}
+        if self.origins(x) & self.origins(y):
+            detail = f"{' and '.join(told.values())}."
+            return found._replace(doubt=Code.COMPUTED_PAIR.of(x, y, detail=detail))
+        barred = {
+            n: Code.COMPUTED_PAIR.of(n, detail=f"{told[n]}, so it is no cause.") for n in told
+        }
+        found = found._replace(not_causes=(barred.get(x), barred.get(y)))
+        if self._thirds is None:
+            return found
+        doubts = [] if told or self.design else self._thirds.doubts(pair)
+        return found._replace(diagnostics=(*own, *doubts), clusters=self._thirds.clusters(pair))
+
+    def rows(self, needed: Sequence[Column], others: Sequence[Column] = ()) -> Rows:
+        """Return the distinct rows that have the design and all of `needed`. No gap is filled."""
+        needed = [*needed, *self.design.columns]
+        gaps = {column.name: ~np.isfinite(column.values) for column in needed}
+        kept = np.flatnonzero(~np.any([np.zeros(self.table.rows), *gaps.values()], axis=0))
+        gappy = sorted((n for n in gaps if gaps[n].any()), key=lambda name: -gaps[name].sum())
+        found = []
+        if 2 * len(kept) < self.table.rows:
+            found.append(Code.MANY_INCOMPLETE_ROWS.of(*gappy, kept=len(kept), rows=self.table.rows))
+        elif gappy:
+            found.append(Code.INCOMPLETE_ROWS.of(*gappy, rows=self.table.rows - len(kept)))
+        columns = [*needed, *others]
+        kept = kept[canonical_order([column[kept] for column in columns])]
+        if len(columns) > 1 and len(kept) and not self.table.is_counted:
+            values = np.nan_to_num(np.column_stack([c.values[kept] for c in columns]), nan=np.inf)
+            if (distinct := distinct_rows(values)) is not None:
+                kept = kept[distinct]
+                found.append(Code.REPEATED_ROWS.of(rows=len(kept)))
+        return Rows(kept, found)
+
+    @cached_property
+    def row_order(self) -> Diagnostic | None:
+        if self.design.time is not None or self.table.is_counted or not self.measured:
+            return None
+        keys = [*self.identifiers, *self.design.columns]
+        return row_order(self.measured[:SURVEYED_COLUMNS], keys)
+
+    @cached_property
+    def sample(self) -> Ints:
+        """The rows in which columns are compared with one another."""
+        columns = [*self.measured[:SURVEYED_COLUMNS], *self.design.columns]
+        return canonical_order(columns)[:_SURVEYED_ROWS] if columns else np.arange(0)
+
+    @cached_property
+    def _thirds(self) -> ThirdColumns | None:
+        columns = [c for c in self.measured[:SURVEYED_COLUMNS] if c.name not in self.derived]
+        if len(columns) < 2 or len(columns) + len(self.identifiers) < 3:
+            return None
+        sampled = ([c[self.sample] for c in part] for part in (columns, self.identifiers))
+        return ThirdColumns(*sampled)
+
+    @cached_property
+    def _precedence(self) -> tuple[dict[str, int], np.ndarray]:
+        if not (self.knowledge.tiers or self.knowledge.required):
+            return {}, np.empty((0, 0), bool)
+        names = [*self.table.names, *self.merged]
+        with collected():
+            known = self.knowledge.constraints(names)
+        return {name: j for j, name in enumerate(names)}, reachable(known.earlier | known.required)
+
+
+def prepare(table: Table, question: Question, most_columns: int | None = None) -> Prepared:
+    """Read what `question` needs of `table`. It may study at most `most_columns`."""
+    if question.counts is not None:
+        table = table.counted(question.counts)
+    names = _Names(table, question, most_columns)
+    with collected():
+        prepared = _read(table, names, question.is_joint)
+    _refuse_counts(prepared, names)
+    _find_variables(prepared, names)
+    # What was remarked of a column that is not used would only distract.
+    used = {*names.required, *names.studied}
+    read = [one for one in table.diagnostics if used.issuperset(one.columns)]
+    prepared.diagnostics = once([*read, *prepared.diagnostics])
+    return prepared
+
+
+def prepare_pair(pair: Pair, numeric: Collection[str] = ()) -> tuple[Pair, Context]:
+    """Take the steps of `prepare` that need no other column."""
+    if pair.defect():
+        return pair, Context()
+    columns, found = list(map(Column, pair.names, pair.values.T, pair.kinds)), []
+    for side, column in enumerate(columns):
+        if column.name not in numeric:
+            columns[side], code = without_missing_codes(column)
+            found += [code] if code else []
+    if found:
+        known = Pair.from_columns(columns, pair.id)
+        pair = replace(known, dropped_rows=pair.dropped_rows + known.dropped_rows)
+    return pair, Context(tuple(found), row_order(columns[:2]))
+
+
+class _Names:
+    """The columns that a question names, as the table spells them."""
+
+    def __init__(self, table: Table, question: Question, most_columns: int | None) -> None:
+        def spelled(*names: str | None) -> list[str]:
+            return [table.name_of(name) for name in names if name is not None]
+
+        self.outcome = spelled(question.outcome)
+        self.asked = [*spelled(*question.asked), *self.outcome]
+        self.adjust = list(dict.fromkeys(spelled(*question.adjust)))
+        self.group, self.time = spelled(question.group), spelled(question.time)
+        self.numeric, self.excluded = spelled(*question.numeric), spelled(*question.exclude)
+        self.design = [*self.adjust, *self.group, *self.time]
+        chosen = list(dict.fromkeys(spelled(*question.columns or ())))
+        self.required = [*self.asked, *self.design, *chosen]
+        self.knowledge = _knowledge(question.knowledge, table)
+        self.tiered = {n for tier in self.knowledge.tiers for n in tier if n in table.names}
+        studied = table.names if question.columns is None else chosen
+        self.studied = [n for n in studied if n not in self.design and n not in self.excluded]
+        self._check(table, most_columns)
+
+    def _check(self, table: Table, most_columns: int | None) -> None:
+        if len(set(self.asked)) < len(self.asked):
+            raise InputError(
+                f"{table.source}: Both names mean column {self.asked[0]!r}. Name two columns."
+            )
+        if len(set(self.design)) < len(self.design):
+            raise InputError("Name a column in only one of --adjust, --group and --time.")
+        if shared := [name for name in self.asked if name in self.design]:
+            raise InputError(
+                f"{shared[0]!r} is named by --adjust, --group or --time, so cannot be judged."
+            )
+        if shared := [name for name in self.excluded if name in (*self.asked, *self.design)]:
+            raise InputError(f"{shared[0]!r} is part of the question, so it cannot be excluded.")
+        if most_columns is not None and len(self.studied) > most_columns:
+            raise InputError(
+                f"{table.source}: It has {len(self.studied):,} columns, and the limit is "
+                f"{most_columns}. Choose some with --columns, or columns= in Python."
+            )
+
+
+def _knowledge(given: Knowledge | str | Path | None, table: Table) -> Knowledge:
+    """Spell the members of tiers as the table does, where they are names and no patterns."""
+    if isinstance(given, str | Path):
+        given = Knowledge.read(given)
+    if not isinstance(given, Knowledge | None):
+        raise InputError("knowledge must be a Knowledge, or the path of a file in Tetrad's format.")
+
+    def spelled(name: str) -> str:
+        with suppress(InputError):
+            return name if EVERY_OTHER in str(name) else table.name_of(name)
+        return name
+
+    known = given or Knowledge()
+    tiers = [tier if isinstance(tier, str) else list(map(spelled, tier)) for tier in known.tiers]
+    return replace(known, tiers=tiers)
+
+
+def _read(table: Table, names: _Names, is_joint: bool) -> Prepared:
+    """Parse each column, repair it, and tell the measured ones from identifiers."""
+    columns: dict[str, Column] = {}
+    identifiers, found, unreadable = [], [], {}
+    relevant = {*names.required, *names.studied}
+    for place, name in enumerate(table.names):
+        if name in names.excluded or (name not in relevant and place >= SURVEYED_COLUMNS):
+            continue
+        try:
+            column = table.column(name)
+        except InputError as error:
+            if name in names.required:
+                raise
+            texts = table.as_categories(name)
+            if np.nanmax(texts.values) >= MOST_LEVELS:
+                unreadable[name] = error
+                continue
+            column = texts
+            found.append(Code.MIXED_COLUMN.of(name))
+        column, remarks = _screened(table, column, names, is_joint)
+        found += remarks
+        if not any(one.leaves_out for one in remarks):
+            columns[name] = column
+        elif remarks[-1].kind is Code.IDENTIFIER:
+            identifiers.append(column)
+    measured = [column for name, column in columns.items() if name not in names.design]
+    # The asked columns lead, since only the first are surveyed in a very wide table.
+    if len(measured) > SURVEYED_COLUMNS:
+        measured.sort(key=lambda column: column.name not in names.asked)
+    prepared = Prepared(
+        table, [], Design(), names.knowledge, measured, identifiers, found, names.numeric
+    )
+    columns |= _category_codes(prepared, columns, names)
+    prepared.measured = [columns[column.name] for column in measured]
+    prepared.asked = [columns[name] for name in names.asked]
+    group, time = (columns[part[0]] if part else None for part in (names.group, names.time))
+    prepared.design = Design(tuple(columns[name] for name in names.adjust), group, time)
+    for name, refusal in unreadable.items():
+        if name in names.studied:
+            found.append(_unreadable(prepared, name, refusal, names, is_joint))
+    prepared.diagnostics = [one for one in found if relevant.issuperset(one.columns)]
+    return prepared
+
+
+def _screened(
+    table: Table, column: Column, names: _Names, is_joint: bool
+) -> tuple[Column, list[Diagnostic]]:
+    """Return the column as it is to be used. If it is left out, the last diagnostic says so."""
+    name = column.name
+    found: list[Diagnostic] = []
+    is_needed = name in names.asked or name in names.design
+    if name in names.group:
+        return column, found
+    if name in names.numeric and column.kind == Kind.CATEGORICAL:
+        raise InputError(f"{table.source}: --numeric names {name!r}, which holds categories.")
+    if name not in names.numeric:
+        column, code = without_missing_codes(column)
+        found += [code] if code else []
+    if unvarying := screening.constant(column):
+        return column, found if is_needed else [*found, unvarying]
+    if name in names.numeric or name in names.time or not (naming := table.identifier(column)):
+        return column, found
+    known = column.values[np.isfinite(column.values)]
+    levels, is_named = len(np.unique(known)), name in names.required or name in names.tiered
+    names_groups = column.kind == Kind.NUMERIC and levels <= len(known) / 2
+    if names_groups and name not in names.outcome and (is_named or levels <= MOST_LEVELS):
+        column = Column.of(name, column.values, categorical=True)
+        return column, [*found, *([Code.CATEGORY_CODES.of(name)] if levels > 2 else [])]
+    if name in names.required or (is_named and column.kind == Kind.NUMERIC):
+        return column, [*found, Code.ASKED_IDENTIFIER.of(name, **naming.facts)]
+    if is_named and is_joint and name in names.studied:
+        raise InputError(
+            f"{table.source}: A tier names {name!r}, but {naming.facts['reason']}, and cannot be "
+            "held fixed. Leave it out with --exclude, or name it with --group."
+        )
+    return column, [*found, naming]
+
+
+def _category_codes(
+    prepared: Prepared, columns: dict[str, Column], names: _Names
+) -> dict[str, Column]:
+    """An outcome stays a number, since only its user knows whether its mean has a meaning."""
+    exempt = {*names.numeric, *names.outcome, *names.group, *names.time}
+    whole = [c for c in columns.values() if c.name not in exempt and is_category_code(c)]
+    if not whole:
+        return {}
+    sampled = {c.name: c[prepared.sample] for c in prepared.measured[:SURVEYED_COLUMNS]}
+    found = {}
+    for column in whole:
+        others = [other for name, other in sampled.items() if name != column.name]
+        if is_category_code(column[prepared.sample], others):
+            found[column.name] = Column.of(column.name, column.values, categorical=True)
+            prepared.diagnostics.append(Code.CATEGORY_CODES.of(column.name))
+    return found
+
+
+def _unreadable(
+    prepared: Prepared, name: str, refusal: InputError, names: _Names, is_joint: bool
+) -> Diagnostic:
+    """Stop, unless the column's readable cells show that the answer does not need it."""
+    texts = prepared.table.texts(name).to_pandas()
+    readable = Column(name, pd.to_numeric(texts, errors="coerce").to_numpy(float))
+    is_later = any(prepared.comes_before(outcome, name) for outcome in names.outcome)
+    if name in names.tiered and not is_later:
+        is_needed = True
+    elif not is_joint or is_later or prepared.table.identifier(readable):
+        is_needed = False
+    else:
+        pairs = [Pair.from_columns([readable, other]) for other in prepared.measured]
+        is_needed = 2 * np.isfinite(readable.values).sum() < len(texts) or any(
+            not pair.defect() and link_p_value(pair) < 0.05 / len(pairs) for pair in pairs
+        )
+    if is_needed:
+        raise InputError(f"{refusal} To do without the column, name it with --exclude.")
+    reason = str(refusal).removeprefix(f"{prepared.table.source}: ").rstrip(".")
+    return Code.UNREADABLE_COLUMN.of(name, reason=reason)
+
+
+def _refuse_counts(prepared: Prepared, names: _Names) -> None:
+    if prepared.table.is_counted:
+        return
+    exempt = {*names.asked, *names.design, *names.numeric}
+    columns = [*prepared.measured, *prepared.design.columns]
+    if counts := counts_column(columns, exempt, is_asked=bool(names.asked)):
+        raise InputError(
+            f"{prepared.table.source}: Each row seems to be a combination of values, with its "
+            f"number of cases in {counts.name!r}. If so, name that column with --counts; if each "
+            "row is one case, name it with --numeric."
+        )
+
+
+def _find_variables(prepared: Prepared, names: _Names) -> None:
+    """Set computed columns apart, and make each set of indicators one column again."""
+    found, measured = prepared.diagnostics, {c.name: c for c in prepared.measured}
+    studied = [measured[n] for n in dict.fromkeys([*names.studied, *names.asked]) if n in measured]
+    # A column that was not chosen must not displace one that was.
+    surveyed = studied if names.studied else prepared.measured
+    # Two columns alone get a verdict, which has checks of its own.
+    if len(surveyed) > 2 or names.studied or names.outcome:
+        sampled = [column[prepared.sample] for column in surveyed[:SURVEYED_COLUMNS]]
+        prepared.derived = find_derived(sampled)
+    kept_apart = {*names.asked, *names.tiered, *prepared.derived}
+    merged = merged_indicators([column for column in studied if column.name not in kept_apart])
+    for column, flags in merged:
+        marks = Derived((column.name,), "it marks one of its categories")
+        prepared.derived |= dict.fromkeys(flags, marks)
+        prepared.merged[column.name] = ["none of them", *flags][-int(column.values.max()) - 1 :]
+        found.append(Code.MERGED_INDICATORS.of(*flags, name=column.name))
+    for column in studied:
+        if column.name in prepared.derived and column.name not in names.asked:
+            reason = f"it is {prepared.derived[column.name]}"
+            found.append(Code.COMPUTED_COLUMN.of(column.name, reason=reason))
+            prepared.auxiliary.append(column)
+        else:
+            prepared.variables.append(column)
+    prepared.variables += [column for column, _ in merged]
+    for column in prepared.identifiers:
+        groups = Column.of(column.name, column.values, categorical=True)
+        if column.name in names.studied and np.nanmax(groups.values) < prepared.table.rows / 2:
+            prepared.auxiliary.append(groups)
+    if names.studied:
+        unchosen = set(prepared.table.names) - {*names.studied, *names.asked, *names.design}
+        names_in_order = [name for name in prepared.table.names if name in unchosen]
+        found += [Code.NOT_CHOSEN.of(name, reason="it was not chosen") for name in names_in_order]
+
+
+def varying(columns: Sequence[Column], design: Design) -> tuple[list[Column], list[Diagnostic]]:
+    """Keep the columns that have values enough, and vary once the design is held fixed."""
+    kept, found = [], []
+    for column in columns:
+        known = column[design.complete(column)]
+        if unvarying := screening.constant(known):
+            found.append(unvarying)
+        elif (count := len(known.values)) < FEWEST_VALUES:
+            found.append(Code.TOO_FEW_VALUES.of(column.name, reason=f"it has only {count} values"))
+        elif (design.adjust or design.group) and design.determines(column):
+            reason = "it does not vary once the rest is held fixed"
+            found.append(Code.FIXED_BY_DESIGN.of(column.name, reason=reason))
+        else:
+            kept.append(column)
+    return kept, found

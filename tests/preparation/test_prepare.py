@@ -1,0 +1,301 @@
+"""Whatever is wrong with a table, the answer is right or there is none."""
+
+import json
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rcc
+from rcc.preparation.prepare import prepare
+from rcc.preparation.question import Question
+from tests.conftest import real_table
+from tests.tables import REST_FIRST, TIERS, codes, confounded, shops
+
+pytestmark = pytest.mark.filterwarnings("ignore::rcc.InputWarning")
+
+
+def effect(frame, **told):
+    return rcc.effect(frame, "dose", "relief", **told)
+
+
+def prepared(frame, **question):
+    return prepare(rcc.Table.from_frame(frame), Question(**question))
+
+
+def _word(frame, column, rng):
+    frame = frame.round(2).astype({column: str})
+    frame.loc[rng.integers(len(frame)), column] = rng.choice(["unknwn", "5O", "see note", "n/a"])
+    return frame
+
+
+def _slipped_point(frame, column, rng):
+    frame.loc[rng.integers(len(frame)), column] *= rng.choice([100, 1000])
+    return frame
+
+
+def _code(frame, column, rng):
+    frame.loc[rng.choice(len(frame), rng.choice([1, 15, 300])), column] = rng.choice([-999, 9999])
+    return frame
+
+
+def _gaps(frame, column, rng):
+    return frame.assign(**{column: frame[column].mask(rng.random(len(frame)) < 0.6)})
+
+
+def _gaps_by_outcome(frame, column, rng):
+    hidden = (frame.relief > 0) & (rng.random(len(frame)) < 0.9)
+    return frame.assign(age=frame.age.mask(hidden))
+
+
+def _sorted(frame, column, rng):
+    return frame.sort_values(column, ascending=rng.random() < 0.5)
+
+
+def _extra_columns(frame, column, rng):
+    rows = len(frame)
+    extra = {
+        "pid": rng.permutation(rows),
+        "unit": "mg",
+        "note": [f"seen {number}" for number in range(rows)],
+        f"high_{column}": frame[column] > frame[column].median(),
+        f"{column}_doubled": 2 * frame[column],
+        "noise": rng.normal(size=rows),
+    }
+    return frame.assign(**{name: extra[name] for name in rng.permutation(list(extra))[:4]})
+
+
+def _copies(frame, column, rng):
+    return pd.concat([frame] * 3)
+
+
+SPOILS = [_word, _slipped_point, _code, _gaps, _gaps_by_outcome, _sorted, _extra_columns, _copies]
+WAYS = [{"adjust": ["age"]}, {"knowledge": TIERS}, {"knowledge": REST_FIRST}]
+
+
+@pytest.mark.parametrize("spoil", SPOILS)
+@settings(max_examples=8)
+@given(st.integers(0, 10**6), st.sampled_from(["age", "dose", "relief"]), st.sampled_from(WAYS))
+def test_a_spoiled_table_gives_the_effect_or_names_the_cause(spoil, seed, column, told):
+    frame = spoil(confounded(seed, 800), column, np.random.default_rng(seed))
+    try:
+        found = effect(frame, **told)
+        refusal = found.reason
+    except rcc.InputError as error:
+        refusal = str(error)
+    if refusal:
+        assert spoil in (_word, _slipped_point, _gaps_by_outcome) and "--" in refusal
+        assert repr("age" if spoil is _gaps_by_outcome else column) in refusal
+    else:
+        assert abs(found.effect - 2) < min(np.ptp(found.interval), 0.25)
+
+
+@pytest.mark.parametrize("told", [*WAYS, {}])
+def test_a_word_in_a_confounder_stops_the_run_at_its_cell(told):
+    frame = confounded().round(2).astype({"age": str})
+    frame.loc[7, "age"] = "unknwn"
+    with pytest.raises(rcc.InputError, match=r"'age', row 8: 'unknwn'.*--na"):
+        effect(frame, **told)
+
+
+def test_an_unreadable_column_is_left_out_only_if_nothing_needs_it():
+    frame = confounded().assign(shoe=np.random.default_rng(1).normal(40, 3, 1500).round(1))
+    frame = frame.astype({"shoe": str})
+    frame.loc[3, "shoe"] = "big"
+    found = effect(frame, knowledge=TIERS)
+    assert found.effect == pytest.approx(2, abs=0.1) and "unreadable_column" in codes(found)
+    with pytest.raises(rcc.InputError, match="--exclude"):
+        rcc.discover(frame, knowledge=rcc.Knowledge([["age", "shoe"], ["*"]]))
+    assert rcc.discover(frame, exclude=["shoe"]).skipped == {"shoe": "it was not chosen"}
+
+
+def test_a_few_numbers_and_words_are_categories():
+    rng = np.random.default_rng(0)
+    children, dose, noise = rng.integers(4, size=900), *rng.normal(size=(2, 900))
+    frame = {"children": np.array(["0", "1", "2", "3+"])[children], "dose": dose + children}
+    found = effect(frame | {"relief": 2 * dose + 5 * children + noise}, knowledge=REST_FIRST)
+    assert found.effect == pytest.approx(2, abs=0.1) and "mixed_column" in codes(found)
+
+
+@pytest.mark.parametrize("told", [*WAYS, {}])
+def test_a_cause_that_a_threshold_assigns_has_no_overlap(told):
+    frame = confounded()
+    found = effect(frame.assign(dose=1 * (frame.age > 50)), **told)
+    assert found.effect is None and "No overlap" in found.reason and "'age'" in found.reason
+
+
+def test_many_confounders_are_all_held_fixed():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal((1500, 60))).add_prefix("c")
+    dose, relief = frame.sum(axis=1).to_numpy() / 4 + rng.normal(size=(2, 1500))
+    frame = frame.assign(dose=dose, relief=relief)
+    for found in (effect(frame, knowledge=REST_FIRST), effect(frame, adjust=list(frame)[:60])):
+        assert len(found.adjusted_for) == 60 and abs(found.effect) < 0.07
+
+
+def test_gaps_are_never_filled_in():
+    frame = confounded()
+    frame.loc[np.random.default_rng(1).random(1500) < 0.6, "age"] = np.nan
+    found = effect(frame, adjust=["age"])
+    assert found.effect == effect(frame.dropna(), adjust=["age"]).effect
+    assert found.effect == pytest.approx(2, abs=0.1) and codes(found) == ["many_incomplete_rows"]
+
+
+def test_codes_for_missing_values_are_gaps_by_every_route(parabola):
+    frame = confounded()
+    frame.loc[:14, "dose"] = -999
+    found = effect(frame, adjust=["age"])
+    assert found.effect == effect(frame[15:], adjust=["age"]).effect
+    assert found.diagnostics[0].to_dict() == {
+        "code": "missing_code",
+        "columns": ["dose"],
+        "message": found.warnings[0],
+        "option": "--numeric",
+    }
+    assert abs(effect(frame, adjust=["age"], numeric=["dose"]).effect) < 0.1
+    x, y = np.r_[parabola[0], [-999] * 9], np.r_[parabola[1], [1] * 9]
+    scores = [rcc.infer(x, y).score, rcc.infer_all([(x, y)])[0].score]
+    assert scores == [rcc.infer(*parabola).score] * 2 != [rcc.infer(x, y, numeric=["x"]).score] * 2
+
+
+@pytest.mark.parametrize("name", ["shop", "shop_id", "branchNo", "laden"])
+def test_codes_of_categories_are_categories_in_every_command(name):
+    frame = shops(count=12, rows=600).rename(columns={"shop": name})
+    found = rcc.effect(frame, name, "sales", adjust=[])
+    assert found.effect is None and len(found.levels) == 11 and codes(found) == ["category_codes"]
+    assert rcc.effect(frame, "price", "sales", adjust=[name]).effect == pytest.approx(-1, abs=0.15)
+    (driver,) = (one for one in rcc.report(frame, "sales").drivers if one.column == name)
+    assert driver.estimate.effect is None and driver.estimate.raw is None
+    assert rcc.effect(frame, name, "sales", adjust=[], numeric=[name]).effect is not None
+
+
+def test_years_of_school_are_an_amount():
+    rng = np.random.default_rng(0)
+    school = rng.integers(1, 19, 800)
+    frame = {"school": school, "wage": school / 2 + rng.normal(size=800)}
+    assert rcc.effect(frame, "school", "wage").effect == pytest.approx(0.5, abs=0.02)
+
+
+def test_whole_numbers_that_never_repeat_are_left_out_in_any_order():
+    frame = real_table("survival", "rotterdam")
+    for rows in (frame, frame.sort_values("pid"), frame.sort_values("age")):
+        found = prepared(rows.rename(columns={"pid": "patnr"}), outcome="death")
+        assert [column.name for column in found.identifiers][-1] == "patnr"
+    assert "pid" not in [column.name for column in prepared(frame).variables]
+
+
+@pytest.mark.parametrize("name", ["Freq", "Anzahl"])
+def test_a_table_of_counts_is_refused_until_they_are_named(name, cli, tmp_path):
+    frame = (
+        real_table("datasets", "Titanic").drop(columns="rownames").rename(columns={"Freq": name})
+    )
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    for command, *flags in [
+        ("report", "--target", "Survived"),
+        ("predict", "--target", "Survived"),
+        ("effect", "--columns", "Sex", "Survived"),
+    ]:
+        code, _, error = cli(command, path, *flags)
+        assert code == 2 and "--counts" in error and name in error
+        assert cli(command, path, *flags, "--counts", name)[0] == 0
+    found = rcc.effect(frame, "Sex", "Survived", adjust=[], counts=name)
+    assert found.rows == 2201 and found.effect == pytest.approx(367 / 1731 - 344 / 470)
+    assert rcc.discover(frame, counts=name).rows == 2201
+
+
+def test_counts_give_the_answer_of_the_rows_that_they_stand_for():
+    rng = np.random.default_rng(0)
+    x = rng.integers(30, size=3000)
+    cases = pd.DataFrame({"x": x, "y": rng.poisson(1 + x / 3)})
+    counted = cases.value_counts().reset_index()
+    found = rcc.infer(counted.x, counted.y, counts=counted["count"])
+    assert (found.rows, found.score) == (3000, rcc.infer(cases.x, cases.y).score)
+    for counts, message in ((-counted["count"], "is no count"), (counted["count"] * 1e9, "limit")):
+        with pytest.raises(rcc.InputError, match=message):
+            rcc.infer(counted.x, counted.y, counts=counts)
+
+
+def test_a_count_that_is_the_outcome_of_an_experiment_is_no_table_of_counts():
+    grid = pd.MultiIndex.from_product([range(6), [*"abcdef"]], names=["dose", "field"])
+    frame = grid.to_frame(index=False).assign(count=np.random.default_rng(0).poisson(50, 36))
+    assert rcc.effect(frame, "dose", "count").effect is not None
+
+
+def _answers(frame):
+    found = [
+        effect(frame),
+        rcc.discover(frame),
+        rcc.infer(frame.dose, frame.relief, adjust=frame[["age", "visits"]]),
+    ]
+    return json.loads(
+        json.dumps([one.to_dict() for one in found]), parse_float=lambda text: round(float(text), 6)
+    )
+
+
+@pytest.mark.parametrize("column", ["age", "dose", "relief", "visits", "town", "id"])
+def test_sorting_a_cross_section_changes_no_answer(column):
+    rng, frame = np.random.default_rng(0), confounded(rows=400).round({"age": 0})
+    frame = frame.assign(
+        visits=rng.poisson(frame.age / 10),
+        town=np.where(frame.age + rng.normal(0, 10, 400) > 50, "Ely", "Rye"),
+        id=rng.permutation(400),
+    )
+    assert _answers(frame.sort_values(column)) == _answers(frame)
+
+
+def test_stacked_experiments_give_the_same_graph_in_any_order(public_data):
+    frame = pd.read_csv(public_data / "tables/sachs.csv")
+    saved, shuffled = rcc.discover(frame), rcc.discover(frame.sample(frac=1, random_state=0))
+    assert saved.edges == shuffled.edges != []
+
+
+def test_births_sorted_by_age_give_the_effect_of_shuffled_ones():
+    frame = real_table("openintro", "ncbirths")
+    told = {"knowledge": rcc.Knowledge([["mage", "whitemom", "marital"], ["habit"], ["*"]])}
+    saved, shuffled = (
+        rcc.effect(rows, "habit", "weight", **told)
+        for rows in (frame, frame.sample(frac=1, random_state=0))
+    )
+    assert saved.interval == pytest.approx(shuffled.interval) and saved.effect < -0.2
+
+
+@pytest.mark.parametrize(
+    ("table", "is_series"),
+    [
+        ("wooldridge.card", False),
+        ("AER.ResumeNames", False),
+        ("ggplot2.diamonds", False),
+        ("openintro.ncbirths", False),
+        ("datasets.EuStockMarkets", True),
+        ("ggplot2.economics", True),
+    ],
+)
+def test_only_series_look_like_series(table, is_series):
+    order = prepared(real_table(*table.split("."))).row_order
+    assert (order is not None and order.code == "series") == is_series
+
+
+def test_a_series_is_warned_of_once_by_its_class_and_not_when_its_time_is_named():
+    walks = np.random.default_rng(0).normal(size=(300, 4)).cumsum(axis=0)
+    frame = pd.DataFrame(walks, columns=[*"abcd"]).assign(day=range(300))
+    with pytest.warns(rcc.DependentRowsWarning) as caught:
+        found = rcc.report(frame, "a")
+    assert [one.message.diagnostic.code for one in caught].count("series") == 1
+    assert codes(found).count("series") == 1 and caught[0].filename == __file__
+    with warnings.catch_warnings(action="error", category=rcc.DependentRowsWarning):
+        rcc.report(frame, "a", time="day")
+
+
+def test_values_too_large_to_square_get_one_message():
+    with pytest.raises(rcc.InputError, match=r"'relief' has values beyond.*Rescale"):
+        rcc.report(confounded() * [1, 1, 1e299], "relief")
+
+
+def test_running_out_of_memory_gets_one_message(cli, tmp_path, monkeypatch):
+    confounded().to_csv(tmp_path / "t.csv", index=False)
+    monkeypatch.setattr("rcc.inference.graph.discovery.search", lambda *_: np.empty(2**58))
+    code, _, error = cli("graph", tmp_path / "t.csv")
+    assert code == 2 and error.count("\n") == 1 and "not enough memory" in error
