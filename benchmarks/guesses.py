@@ -28,8 +28,8 @@ DISPLACING = ("identifier", "category_codes", "computed_column")
 GUESSES = (*DISPLACING, "missing_code", "repeated_rows", "series", "table of counts")
 # Series and panels that have no column of times. The list is model-labelled.
 SERIES = """AER.GoldSilver Ecdat.Irates Ecdat.MoneyUS Ecdat.PPP datasets.EuStockMarkets
-datasets.Seatbelts fpp2.melsyd fpp2.departures survival.uspop2 drc.germination 047 067 076 129 180 187
-192 214 218 228 229 230 234 235 241 248 249 254 321""".split()  # noqa: SIM905
+datasets.Seatbelts fpp2.melsyd fpp2.departures survival.uspop2 drc.germination 047 067 076 129 180
+187 192 214 218 228 229 230 234 235 241 248 249 254 321""".split()  # noqa: SIM905
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame, set[str]]]:

@@ -161,6 +161,9 @@ def _is_series(values: Floats, has_time: bool) -> bool:
     values = values[np.isfinite(values)]
     if len(values) < _FEWEST_ROWS or _has_ties(values):
         return False
+    # A column that nearly always moves one way is more likely what the rows were sorted by.
+    if not has_time and abs(np.sign(np.diff(values)).mean()) > 1 / 3:
+        return False
     ranks = unit_ranks(values)
     if ranks[1:] @ ranks[:-1] < _SERIAL_CORRELATION * len(ranks):
         return False

@@ -11,7 +11,7 @@ from rcc.diagnostics import Code, Diagnostic, warning_texts
 from rcc.errors import InputError
 from rcc.inference.effects.sampling import FEWEST_CLUSTERS, Sampling, without_levels
 from rcc.preparation.gaps import selective_gaps
-from rcc.preparation.prepare import Prepared
+from rcc.preparation.prepared import Prepared
 from rcc.preparation.question import Design
 from rcc.stats.seasonality import Background, seasons
 from rcc.support.arrays import Floats, Ints

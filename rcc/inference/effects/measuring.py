@@ -25,7 +25,7 @@ from rcc.inference.effects.estimators import (
 )
 from rcc.inference.effects.sampling import FEWEST_CLUSTERS, Sampling
 from rcc.inference.effects.variables import Variable
-from rcc.preparation.prepare import Prepared
+from rcc.preparation.prepared import Prepared
 from rcc.preparation.rows import too_few_independent
 from rcc.stats.scaling import unit_variance
 from rcc.support.arrays import Floats

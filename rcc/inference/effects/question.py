@@ -21,7 +21,8 @@ from rcc.inference.pairs.verdict import Verdict
 from rcc.models.graph.model import GraphModel
 from rcc.models.store.folder import bundled
 from rcc.preparation.knowledge import Knowledge
-from rcc.preparation.prepare import SURVEYED_COLUMNS, Prepared, prepare
+from rcc.preparation.prepare import prepare
+from rcc.preparation.prepared import SURVEYED_COLUMNS, Prepared
 from rcc.preparation.question import Design, Question
 
 # Causal pairs often look confounded, so this caution needs long odds.

@@ -14,7 +14,7 @@ from rcc.inference.effects.crossfit import terms_of
 from rcc.inference.effects.measuring import Change, Measured, measure
 from rcc.inference.effects.variables import Variable
 from rcc.inference.effects.wording import Wording, listed
-from rcc.preparation.prepare import Prepared
+from rcc.preparation.prepared import Prepared
 from rcc.support.arrays import Floats, Ints
 
 # Two readings differ if their effects lie further apart than this share of the wider margin.

@@ -18,7 +18,8 @@ from rcc.inference.graph.discovery import constraints, search_graph
 from rcc.inference.pairs.columns import judge_columns
 from rcc.models.graph.model import GraphModel
 from rcc.models.store.folder import bundled
-from rcc.preparation.prepare import Prepared, varying
+from rcc.preparation.prepare import varying
+from rcc.preparation.prepared import Prepared
 from rcc.preparation.question import Design
 from rcc.stats.dependence import link_p_value
 from rcc.stats.ranks import unit_ranks

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rcc.data.columns import Column, Kind
 from rcc.errors import InputError
-from rcc.preparation.prepare import Prepared
+from rcc.preparation.prepared import Prepared
 from rcc.support.arrays import Floats
 
 _DAY = 86_400

@@ -15,7 +15,8 @@ from rcc.inference.graph.structure import Confounded, Edge, HiddenCause, Structu
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import Constraints
 from rcc.preparation.knowledge import Knowledge, edge_matrix
-from rcc.preparation.prepare import FEWEST_VALUES, Prepared, prepare, varying
+from rcc.preparation.prepare import FEWEST_VALUES, prepare, varying
+from rcc.preparation.prepared import Prepared
 from rcc.preparation.question import Design, Question
 from rcc.support.arrays import Floats, Ints
 from rcc.support.progress import progress

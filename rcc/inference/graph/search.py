@@ -12,7 +12,7 @@ from rcc.inference.graph.edges import Found, find_edges
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import Constraints, choose_edges
 from rcc.models.store.folder import bundled
-from rcc.preparation.prepare import Prepared
+from rcc.preparation.prepared import Prepared
 from rcc.preparation.question import Design
 from rcc.preparation.rows import are_steps_linked
 from rcc.stats.dependence import link_p_value

@@ -20,7 +20,7 @@ from rcc.inference.pairs.judge import (
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.learner import Learner, simulated_half
 from rcc.models.store.folder import bundled
-from rcc.preparation.prepare import Context, Prepared
+from rcc.preparation.prepared import Context, Prepared
 from rcc.preparation.question import Design
 from rcc.stats.residuals import PartialPair
 

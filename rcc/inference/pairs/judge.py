@@ -21,7 +21,8 @@ from rcc.models.features.base import Featurizer
 from rcc.models.features.kernel_mean.fourier import standardised
 from rcc.models.learner import Learner
 from rcc.preparation.derived import is_banded
-from rcc.preparation.prepare import Context, prepare_pair
+from rcc.preparation.prepare import prepare_pair
+from rcc.preparation.prepared import Context
 from rcc.preparation.rows import EffectiveSize, too_few_independent
 from rcc.stats.dependence import link_p_value
 from rcc.stats.normal import normality_p_value

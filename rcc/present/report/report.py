@@ -17,7 +17,8 @@ from rcc.inference.effects.telling import as_effect
 from rcc.inference.effects.variables import Variable
 from rcc.inference.roles import ROLES, Finding, find_role
 from rcc.models.graph.model import GraphModel
-from rcc.preparation.prepare import SURVEYED_COLUMNS, prepare
+from rcc.preparation.prepare import prepare
+from rcc.preparation.prepared import SURVEYED_COLUMNS
 from rcc.preparation.question import Question
 from rcc.present.graph.graph import Graph
 from rcc.present.report import text

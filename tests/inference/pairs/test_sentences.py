@@ -8,7 +8,7 @@ from rcc.data.relations import RELATIONS
 from rcc.diagnostics import Code
 from rcc.inference.pairs.judge import concluded
 from rcc.inference.pairs.verdict import Verdict
-from rcc.preparation.prepare import Context
+from rcc.preparation.prepared import Context
 
 
 def sentence(chances, doubt=None, threshold=0.7, order=0):
