@@ -8,6 +8,7 @@ import pytest
 from scipy.signal import lfilter
 
 from rcc.cli import build_parser
+from rcc.diagnostics import Code
 from tests.conftest import ROOT
 from tests.files import write_pairs_file
 
@@ -17,6 +18,10 @@ GUIDES = [page for page in PAGES if not page.name.startswith("tutorial-")]
 EXAMPLES = {p.name: re.findall(r"```python\n(.*?)```", p.read_text(), re.S) for p in GUIDES}
 # tests/workspace runs these.
 NEED_A_WORKSPACE = ("preset", "leaderboard", "serve")
+SOURCE_PATH = re.compile(
+    r"(?<![\w./-])(?:rcc|tests|benchmarks|tools|examples|pipelines|registry|deploy|docs)/[\w./-]*"
+)
+MADE_AT_RUN_TIME = ("registry/store/", "deploy/.env")
 
 
 def commands(page):
@@ -79,3 +84,24 @@ def test_links_lead_somewhere(page):
             titles = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
             anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
             assert anchor in anchors + re.findall(r"^::: (.*)", path.read_text(), re.M)
+
+
+def test_every_path_and_script_that_the_manual_names_exists():
+    named = set()
+    for page in {*PAGES, ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.md")}:
+        text = page.read_text()
+        scripts = re.findall(r"-m (benchmarks|tools)\.(\w+)", text)
+        paths = [*SOURCE_PATH.findall(text), *(f"{folder}/{name}.py" for folder, name in scripts)]
+        named |= {(page.name, path) for path in paths if not path.startswith(MADE_AT_RUN_TIME)}
+    assert ("architecture.md", "rcc/preparation/prepare.py") in named
+    assert {(page, path) for page, path in named if not (ROOT / path.rstrip(".")).exists()} == set()
+
+
+def test_the_table_of_diagnostics_gives_each_code_its_class_and_option():
+    page = (ROOT / "docs/real-tables.md").read_text()
+    rows = re.findall(r"^\| `([a-z_]+)` \|.*\|(.*)\|(.*)\|$", page, re.M)
+    assert rows
+    for code, category, option in rows:
+        kind = Code[code.upper()].value
+        assert category.strip(" `") == (kind.category.__name__ if kind.category else ""), code
+        assert option.strip(" `") == (kind.option or ""), code
