@@ -10,9 +10,9 @@ from scipy.stats import binomtest
 
 from rcc.data.collections.series import SeriesReader
 from rcc.data.series import Series
-from rcc.inference.time.arrow import judge
+from rcc.inference.arrow import judge
 from rcc.models.arrow import ArrowModel
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.simulate.series import SeriesSimulator
 from rcc.support.arrays import Flags, Floats
 from rcc.training.own_data import recordings, train_on_series

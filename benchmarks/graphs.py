@@ -21,14 +21,13 @@ import pandas as pd
 from rcc import catalog, discover
 from rcc.cli.output import print_table
 from rcc.data.columns import Column
-from rcc.data.real.harvest import bundled_corpus
-from rcc.data.real.labels import BUNDLED_LABELS, read_labels
+from rcc.data.real import BUNDLED_LABELS, bundled_corpus, read_labels
 from rcc.data.shards.graphs import KnownGraph
 from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.edges import Found, find_edges, settle
 from rcc.inference.graph.structure import compare
 from rcc.models.graph.search import Constraints
-from rcc.models.store.folder import bundled, restore
+from rcc.models.store import bundled, restore
 from rcc.preparation.knowledge import Knowledge, edge_matrix
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import SHAPE_FOLD, Flaws, GraphSimulator

@@ -13,8 +13,7 @@ import pandas as pd
 
 from benchmarks.model_card import header, row
 from rcc.data.collections.public import data_folder
-from rcc.data.real.harvest import read_frame
-from rcc.data.real.labels import BUNDLED_LABELS
+from rcc.data.real import BUNDLED_LABELS, read_frame
 from rcc.data.tables.screening import are_years, is_time_name
 from rcc.data.tables.table import Table
 from rcc.diagnostics import collected

@@ -17,7 +17,7 @@ from rcc.cli.output import print_table
 from rcc.data.collections.public import data_folder, find_benchmarks
 from rcc.data.columns import Column
 from rcc.inference.claims import DEFAULT_THRESHOLD
-from rcc.inference.time.lagged_pair import judge_timed, timed_table
+from rcc.inference.lags import judge_timed, timed_table
 from rcc.simulate.lags import UNSEEN, LagSimulator, driven, remembered, shocks
 from rcc.support.arrays import Floats
 from rcc.training.tasks.lag import DIRECTIONS, claim, judged

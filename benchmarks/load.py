@@ -25,7 +25,7 @@ import numpy as np
 
 from benchmarks.answers import thousand_row_pairs
 from benchmarks.load_clients import Reply, as_body, load, serving
-from rcc.models.store.folder import BUNDLED
+from rcc.models.store import BUNDLED
 from rcc.ops.paths import DATABASE
 from rcc.ops.registry.history import move_champion
 from rcc.ops.registry.promotion import rollback

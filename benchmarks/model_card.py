@@ -10,7 +10,7 @@ from rcc.data.collections.public import data_folder, find_benchmarks
 from rcc.data.collections.reading import read_labelled
 from rcc.data.corpus import Corpus
 from rcc.simulate.pairs import Mother
-from rcc.training.evaluation.outcomes import Outcomes
+from rcc.training.evaluation import Outcomes
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes
 
 # Bands of confidence. The last reaches past 1, so that it holds certainty.

@@ -15,7 +15,7 @@ from rcc.data.collections.public import data_folder, find_benchmarks
 from rcc.data.collections.reading import read_labelled
 from rcc.data.corpus import Corpus
 from rcc.data.fingerprints import content_key
-from rcc.data.real.harvest import bundled_corpus
+from rcc.data.real import bundled_corpus
 from rcc.inference.pairs.judge import judge
 from rcc.models.features.examples import embed
 from rcc.models.learner import simulated_half

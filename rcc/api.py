@@ -17,14 +17,14 @@ from rcc.inference.pairs.columns import judge_asked
 from rcc.inference.pairs.judge import judge
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.base import Model
-from rcc.models.store.folder import BUNDLED, bundled, restore
+from rcc.models.store import BUNDLED, bundled, restore
 from rcc.preparation.prepare import prepare
 from rcc.preparation.question import Question, as_table, of_values
 
 if TYPE_CHECKING:
+    from rcc.inference.arrow import Arrow
     from rcc.inference.effects.answer import Effect
-    from rcc.inference.time.arrow import Arrow
-    from rcc.ops.drift.result import Drift
+    from rcc.ops.drift.measure import Drift
     from rcc.preparation.knowledge import Knowledge
     from rcc.present.explanation.explanation import Explanation
     from rcc.present.graph.graph import Graph
@@ -226,8 +226,7 @@ def explain(
     'forward'
     """
     from rcc.present.explanation.evidence import gather
-    from rcc.present.explanation.explanation import Explanation
-    from rcc.present.explanation.reading import from_table
+    from rcc.present.explanation.explanation import Explanation, from_table
 
     x, y = aligned(*(list(values) if isinstance(values, Iterator) else values for values in (x, y)))
     table, question = of_values(x, y, adjust, group, time, counts, numeric)
@@ -600,7 +599,7 @@ def arrow_of_time(
     'forward'
     """
     from rcc.data.series import Series
-    from rcc.inference.time import arrow as arrows
+    from rcc.inference import arrow as arrows
 
     (arrow,) = arrows.judge(_resolve(model, "arrow"), [Series.of(series)], threshold)
     if arrow.verdict == "invalid":

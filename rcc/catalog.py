@@ -12,7 +12,7 @@ from rcc.plugins import load_plugins
 
 COMPONENTS = {
     "learner": "rcc.models.learner:Learner",
-    "calibration": "rcc.models.classifiers.calibration:Calibration",
+    "calibration": "rcc.models.classifiers.base:Calibration",
     "familiarity": "rcc.models.base:Familiarity",
     "trees": "rcc.models.classifiers.trees:Trees",
     "kernel_mean": "rcc.models.features.kernel_mean.embedding:KernelMeanEmbedding",

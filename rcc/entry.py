@@ -63,7 +63,7 @@ def served_model() -> Any:
     from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
     from rcc import catalog
-    from rcc.models.store.folder import restore
+    from rcc.models.store import restore
 
     config = ModelConfig()
     use_plugins(config.get("plugins"), Path.cwd())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rcc import catalog
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.shards.store import ShardFormat
 from rcc.errors import InputError
 from rcc.models.base import Model
@@ -12,9 +12,8 @@ from rcc.models.classifiers.base import Classifier
 from rcc.models.features.base import Featurizer, PerPairFeaturizer
 from rcc.simulate.mechanisms import MECHANISMS, Mechanism
 from rcc.support.settings import Settings
-from rcc.training.evaluation.results import Hits
-from rcc.training.tasks.base import Task
-from rcc.training.tasks.costs import Cost
+from rcc.training.evaluation import Hits
+from rcc.training.tasks.base import Cost, Task
 
 __all__ = [
     "Classifier",

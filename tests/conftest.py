@@ -12,7 +12,7 @@ from hypothesis.internal.conjecture import providers
 
 import rcc
 from rcc.cli import main
-from rcc.data.real import harvest
+from rcc.data import real
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother
 
@@ -66,8 +66,8 @@ def need_torch():
 
 
 def real_table(package, item):
-    need(harvest.is_installed(), "the extra `real`, which `make install-real` adds")
-    return harvest.read_frame(package, item)
+    need(real.is_installed(), "the extra `real`, which `make install-real` adds")
+    return real.read_frame(package, item)
 
 
 def need_chromium():

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from rcc.cli import main
-from rcc.data.real import harvest
+from rcc.data import real
 from tests.conftest import ROOT, need
 
 # The engineer's tutorial starts a pipeline and a server, so it is among the system tests.
@@ -61,7 +61,7 @@ def shows(shown, printed):
 def test_the_tutorial_prints_what_it_shows(page, tmp_path, monkeypatch, capfd):
     text = page.read_text()
     if "[real]" in text:
-        need(harvest.is_installed(), "the extra `real`, which `make install-real` adds")
+        need(real.is_installed(), "the extra `real`, which `make install-real` adds")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "stderr", sys.stdout)

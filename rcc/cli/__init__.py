@@ -9,8 +9,7 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NoReturn
 
-from rcc.cli.output import tolerate_narrow_encodings
-from rcc.cli.overwriting import refuse_overwriting
+from rcc.cli.output import refuse_overwriting, tolerate_narrow_encodings
 from rcc.errors import InputError, InputWarning
 from rcc.support.environment import own_this_process
 

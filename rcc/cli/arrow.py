@@ -9,7 +9,7 @@ from rcc.errors import InputError
 
 if TYPE_CHECKING:
     from rcc.data.collections.series import SeriesReader
-    from rcc.inference.time.arrow import Arrow
+    from rcc.inference.arrow import Arrow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def add_series_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from rcc.api import load
-    from rcc.inference.time.arrow import judge
+    from rcc.inference.arrow import judge
 
     model: Any = load(options.model, task="arrow")
     found = series_reader(options).read_all(options.paths)

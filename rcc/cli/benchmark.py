@@ -79,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
 def _export(options: argparse.Namespace) -> None:
     from rcc.support.files import check_writable
     from rcc.training.benchmark.protocol import open_sets
-    from rcc.training.benchmark.score_files import export_pairs
+    from rcc.training.benchmark.sets import export_pairs
 
     if options.method or options.out:
         raise InputError("--export only writes the pairs. Leave out --method and --out.")

@@ -48,7 +48,7 @@ def _evaluate_pairs(options: argparse.Namespace) -> None:
     name = figures["model"] + " (transductive)" * figures["transductive"]
     if options.plot:
         from rcc.support.drawing import save_picture
-        from rcc.training.evaluation.plots import draw
+        from rcc.training.plots import draw
 
         methods = {name + " (trained on some of these)" * bool(seen.any()): outcomes, **baselines}
         save_picture(lambda: draw(Path(options.path).name, methods), options.plot)

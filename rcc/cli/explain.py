@@ -57,7 +57,7 @@ def _judge(model: Any, options: argparse.Namespace) -> tuple[Any, Any]:
     from rcc.data.tables.table import read_table
     from rcc.diagnostics import collected
     from rcc.preparation.question import Question
-    from rcc.present.explanation.reading import from_collection, from_table
+    from rcc.present.explanation.explanation import from_collection, from_table
 
     path, reading = options.path, flags.read_options(options)
     if not (options.columns or flags.told(options)) and is_collection(path, reading):

@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.present.graph.export import check_destination
+    from rcc.present.graph.graph import check_destination
 
     for path in options.out:
         check_destination(path)

@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from rcc.data.collections.series import is_series_folder
-    from rcc.models.store.folder import check_replaceable, save
+    from rcc.models.store import check_replaceable, save
 
     options.learner = options.learner or ("arrow" if is_series_folder(options.path) else "hybrid")
     task = catalog.recipe(options.learner).task

@@ -1,4 +1,4 @@
-"""Labelled pairs: their strata and weights, and splits in which no part gives away another."""
+"""Labelled pairs, raw and featurized: their strata and weights, and splits that leak nothing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from rcc.data.fingerprints import content_key
 from rcc.data.pairs import Pair, Pairs, as_pairs
 from rcc.data.relations import Relation, as_labels, label_signs
 from rcc.errors import InputError
-from rcc.support.arrays import Floats, Ints, Texts
+from rcc.support.arrays import Floats, Ints, Matrix, Texts
 
 # Causal pairs in which both columns have many values.
 FINE = ("ordered", "mechanism")
@@ -171,3 +171,59 @@ def split(corpus: Corpus, shares: Mapping[str, float], seed: int) -> dict[str, C
         name: regrouped[rng.permutation(np.flatnonzero(parts[sets] == number))]
         for number, name in enumerate(shares)
     }
+
+
+@dataclass(frozen=True, eq=False)
+class Embedded:
+    """Labelled examples after featurizing, which a task's `embed` returns.
+
+    Parameters
+    ----------
+    forward, mirrored : ndarray of shape (examples, features)
+        The features of each example, and of its mirror image.
+    labels : ndarray of shape (examples,)
+        The name of each relation, as it holds for `forward`.
+    weights : ndarray of shape (examples,)
+        How much each example counts.
+    names : tuple of str, optional
+        The names of the features.
+    ids : ndarray of shape (examples,), optional
+        The names of the examples.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rcc import extend
+    >>> rises = np.float32([[2], [-1]])
+    >>> data = extend.Embedded(rises, -rises, np.array(["forward", "backward"]), np.ones(2))
+    >>> len(data), data[:1].mirrored.shape
+    (2, (1, 1))
+    """
+
+    forward: Matrix
+    mirrored: Matrix
+    labels: Texts
+    weights: Floats
+    names: tuple[str, ...] = ()
+    ids: Texts | None = None
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Embedded"]) -> "Embedded":
+        forward, mirrored, labels, weights = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("forward", "mirrored", "labels", "weights")
+        )
+        return cls(forward, mirrored, labels, weights, parts[0].names)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, key: slice | np.ndarray) -> "Embedded":
+        return Embedded(
+            self.forward[key],
+            self.mirrored[key],
+            self.labels[key],
+            self.weights[key],
+            self.names,
+            None if self.ids is None else self.ids[key],
+        )

@@ -1,12 +1,13 @@
 """The four relations that a pair can have, and the labels that name them."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 from rcc.errors import InputError
-from rcc.support.arrays import Texts
+from rcc.support.arrays import Flags, Texts
 
 
 class Relation(StrEnum):
@@ -73,3 +74,10 @@ def mirror_labels(labels: Texts) -> Texts:
 def label_signs(labels: Texts) -> np.ndarray:
     """Return 1 for forward, -1 for backward and 0 for the rest."""
     return (labels == Relation.FORWARD).astype(int) - (labels == Relation.BACKWARD)
+
+
+def is_right(verdicts: Sequence[str] | Texts, labels: Texts) -> Flags:
+    """The label `neither` is met by either of its two relations."""
+    verdicts = np.asarray(verdicts, dtype=str)
+    undirected = np.isin(verdicts, [Relation.CONFOUNDED, Relation.INDEPENDENT])
+    return np.asarray((verdicts == labels) | (undirected & (labels == NEITHER)))

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.relations import RELATIONS, mirror_labels
-from rcc.models.classifiers.calibration import Calibration
-from rcc.support import ranges
+from rcc.models.classifiers.base import Calibration
+from rcc.support import estimators
 from rcc.support.arrays import Flags, Floats, Matrix
 from rcc.support.estimators import Estimator, clone
 
@@ -88,8 +88,8 @@ class Model(Estimator, metaclass=ABCMeta):
         self.name = name
 
     def check_settings(self) -> None:
-        ranges.check_settings(self.featurizer)
-        ranges.check_settings(self.classifier)
+        estimators.check_settings(self.featurizer)
+        estimators.check_settings(self.classifier)
 
     def fit_embedded(self, featurizer: Any, training: Embedded) -> Self:
         """Train on what a fitted featurizer has already embedded."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.shards.lags import Recording
 from rcc.models.base import Model
 from rcc.models.features.base import Featurizer

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rcc import catalog
-from rcc.data.corpus import Corpus
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Corpus, Embedded
 from rcc.data.fingerprints import fingerprints, recognised
 from rcc.data.pairs import Pair, Pairs, as_pairs
 from rcc.data.relations import (
@@ -26,10 +25,10 @@ from rcc.models.classifiers.two_worlds import TwoWorlds
 from rcc.models.features.examples import embed
 from rcc.models.features.sketch import sketches
 from rcc.models.label_codes import are_codes, labels_behind
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.support.arrays import Flags, Floats
 from rcc.support.estimators import ClassifierEstimator, check_fitted, clone
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 
 # Bounds the memory of a batch's features, and changes no answer.
 _BATCH = 512

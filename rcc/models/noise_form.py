@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.pairs import Pairs, as_pairs
 from rcc.data.shards.noise_forms import OUTCOMES, FormCorpus, outcome_numbers
 from rcc.models.base import Model
@@ -14,8 +14,7 @@ from rcc.models.classifiers.boosting import as_trees
 from rcc.models.features.base import Featurizer
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.boosters import train_booster
-from rcc.support.estimators import Estimator
-from rcc.support.ranges import Count, Seed
+from rcc.support.estimators import Count, Estimator, Seed
 
 # The inverse temperatures that calibration tries, about 3.5% apart.
 _SHARPNESSES = np.geomspace(0.25, 2, 61)

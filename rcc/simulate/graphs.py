@@ -10,8 +10,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from rcc.data.columns import Kind
 from rcc.data.corpus import MOST_COARSE_VALUES
-from rcc.data.real.harvest import harvest
-from rcc.data.real.labels import BUNDLED_LABELS, read_labels
+from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
 from rcc.data.shards.graphs import GraphCorpus, KnownGraph
 from rcc.errors import InputError
 from rcc.simulate import wide

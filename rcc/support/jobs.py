@@ -1,19 +1,25 @@
-"""Runs independent jobs on this machine's cores, or on a Dask cluster."""
+"""Runs independent jobs, on this machine's cores or a Dask cluster, and shows their progress."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
-
 from rcc.errors import InputError
 from rcc.plugins import named_plugins, use_plugins
-from rcc.support.progress import progress
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Starting worker processes costs more than this many jobs gain.
 _FEW_JOBS = 8
+
+
+def progress(items: Iterable[Item], title: str, total: int | None = None) -> Iterable[Item]:
+    """Show a bar on standard error, and only in a terminal."""
+    from tqdm import tqdm
+
+    bar: Iterable[Item] = tqdm(items, title, total, leave=False, disable=None, delay=1)
+    return bar
 
 
 def run_jobs(
@@ -27,6 +33,8 @@ def run_jobs(
     if scheduler:
         results = _on_cluster(function, jobs, scheduler)
     else:
+        from joblib import Parallel, delayed
+
         workers = workers or (-1 if len(jobs) > _FEW_JOBS else 1)
         parallel = Parallel(workers, return_as="generator")
         results = parallel(delayed(_with_plugins)(named_plugins(), function, job) for job in jobs)

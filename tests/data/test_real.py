@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from rcc.data.real import harvest as rdatasets
-from rcc.data.real.harvest import harvest
-from rcc.data.real.labels import BUNDLED_LABELS, check_folds, read_labels
+from rcc.data import real as rdatasets
+from rcc.data.real import BUNDLED_LABELS, check_folds, harvest, read_labels
 from rcc.errors import InputError
 from tests.conftest import real_table
 from tests.files import write_labelled_tables

@@ -5,8 +5,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from rcc.data.corpus import Corpus
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Corpus, Embedded
 from rcc.data.pairs import Pair
 from rcc.data.shards.embeddings import read_embedding, write_embedding
 from rcc.data.shards.pairs import is_corpus, read_corpus, write_shard

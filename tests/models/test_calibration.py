@@ -1,8 +1,7 @@
 import numpy as np
 
 from rcc.data.relations import MIRRORED_COLUMNS, RELATIONS
-from rcc.models.classifiers.base import to_logits, to_probabilities
-from rcc.models.classifiers.calibration import Calibration
+from rcc.models.classifiers.base import Calibration, to_logits, to_probabilities
 
 
 def test_questions_and_relations_are_two_forms_of_one_answer():

@@ -10,7 +10,7 @@ import rcc
 from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
 from rcc.models.learner import simulated_half
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.present.explanation.evidence import noise_form
 from rcc.support.files import read_json
 from tests.conftest import ROOT, need_torch

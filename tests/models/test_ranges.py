@@ -4,7 +4,7 @@ from sklearn.base import BaseEstimator
 
 from rcc import catalog
 from rcc.errors import InputError
-from rcc.support.ranges import check_setting, check_settings
+from rcc.support.estimators import check_setting, check_settings
 
 PARTS = sorted({part for r in catalog.LEARNERS.values() for part in (r.featurizer, r.classifier)})
 

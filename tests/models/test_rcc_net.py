@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import rankdata, skew
 
 import rcc
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.errors import InputError
 from rcc.models.classifiers.mirrored_network import (
     MirroredNetwork,

@@ -10,14 +10,14 @@ from sklearn.base import BaseEstimator
 
 import rcc
 from rcc import catalog, extend
-from rcc.models.classifiers import calibration
+from rcc.models import store
+from rcc.models.classifiers import base
 from rcc.models.classifiers.trees import Trees
 from rcc.models.features import arrow as lags
 from rcc.models.features import hybrid as hybrid
-from rcc.models.features import probe_inputs
+from rcc.models.features.base import probe_pairs, probe_series, probe_triples
 from rcc.models.graph import edges
-from rcc.models.store import format_1
-from rcc.models.store.folder import BUNDLED, restore
+from rcc.models.store import BUNDLED, restore
 from rcc.support.files import hash_value, read_json
 from tests.conftest import ROOT
 
@@ -86,7 +86,7 @@ def test_a_changed_classifier_is_refused(folder, monkeypatch):
 
 @pytest.mark.parametrize("folder", ["model-1/arrow", "model-2/arrow"])
 def test_a_changed_calibration_is_refused(folder, monkeypatch):
-    scale(monkeypatch, calibration, "_terms")
+    scale(monkeypatch, base, "_terms")
     with pytest.raises(rcc.InputError, match="other probabilities"):
         rcc.load(SAMPLES / folder)
 
@@ -129,12 +129,12 @@ def test_a_network_loads_without_torch(monkeypatch):
 def test_each_released_featurizer_and_classifier_has_a_record():
     recipes = map(catalog.recipe, read_json(SAMPLES / "interface-1.json")["learners"])
     for name in {name for recipe in recipes for name in (recipe.featurizer, recipe.classifier)}:
-        recorded = format_1.read_record(name)[1]
+        recorded = store.read_record(name)[1]
         assert recorded["featurizers"] or recorded["answer"]
 
 
 def test_the_probes_inputs_never_change():
-    inputs = probe_inputs.probe_pairs(), probe_inputs.probe_triples(), probe_inputs.probe_series()
+    inputs = probe_pairs(), probe_triples(), probe_series()
     digest = hashlib.sha256(b"".join(pairs.values.astype("<f8").tobytes() for pairs in inputs))
     assert digest.hexdigest()[:16] == "a1236f1844538f7a"
 

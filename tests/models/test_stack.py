@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rcc
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.models.classifiers.forest import TwoForests
 from rcc.models.classifiers.stack import Stack
 

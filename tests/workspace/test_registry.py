@@ -12,7 +12,7 @@ from rcc.ops.registry.promotion import promote, rollback
 from rcc.ops.registry.registration import Candidate, register
 from rcc.ops.registry.verification import verify
 from rcc.ops.registry.versions import Registry
-from rcc.ops.serving.follower import Follower
+from rcc.ops.serving.service import Follower
 from tests.files import write_pairs_file
 from tests.workspace.conftest import free_port, wait_until
 from tests.workspace.racer import check_races

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from rcc.data.collections import folders
+from rcc.data.collections import layouts
 from rcc.data.collections.annotations import Collection
 from rcc.data.collections.capture import MARKER as CAPTURE_MARKER
 from rcc.data.collections.capture import read_captured
 from rcc.data.collections.chalearn import PairsHeader, find_pairs_header, pairs_files, read_chalearn
-from rcc.data.collections.long_table import long_table_columns, read_long_table
+from rcc.data.collections.layouts import long_table_columns, read_long_table
 from rcc.data.columns import Column
 from rcc.data.corpus import Corpus
 from rcc.data.options import ReadOptions
@@ -29,9 +29,9 @@ from rcc.diagnostics import Code, Diagnostic, announce, collected, remark
 from rcc.errors import InputError
 
 _FOLDER_READERS = {
-    "pairmeta.txt": folders.read_tuebingen,
-    "pairs_gt.txt": folders.read_numbered,
-    "index.csv": folders.read_indexed,
+    "pairmeta.txt": layouts.read_tuebingen,
+    "pairs_gt.txt": layouts.read_numbered,
+    "index.csv": layouts.read_indexed,
 }
 FAMILY = "own"
 # Checking copies the pairs into a frame, so it goes by parts.
@@ -151,7 +151,7 @@ def _read_folder(folder: Path, options: ReadOptions, with_labels: bool) -> Colle
     files = [file for file in folder.iterdir() if re.fullmatch(r"pair_?\d+\.txt", file.name)]
     if files:
         files.sort(key=lambda file: (len(file.name), file.name))
-        return folders.read_unlabelled(files, options)
+        return layouts.read_unlabelled(files, options)
     raise InputError(
         "The folder is no collection of pairs. Expected pairmeta.txt (Tübingen), pairs_gt.txt "
         "(AN, LS), index.csv, or a *pairs.csv (ChaLearn). For one table, name its file."

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.relations import LABELS
 from rcc.data.shards.store import FINITE, WEIGHT, ShardFormat, lengths, one_of, shards
 from rcc.errors import InputError

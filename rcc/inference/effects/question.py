@@ -19,7 +19,7 @@ from rcc.inference.effects.wording import Wording, listed
 from rcc.inference.pairs.columns import judge_columns
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.graph.model import GraphModel
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.preparation.knowledge import Knowledge
 from rcc.preparation.prepare import prepare
 from rcc.preparation.prepared import SURVEYED_COLUMNS, Prepared

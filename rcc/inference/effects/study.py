@@ -17,7 +17,7 @@ from rcc.inference.effects.variables import Variable
 from rcc.inference.graph.discovery import constraints, search_graph
 from rcc.inference.pairs.columns import judge_columns
 from rcc.models.graph.model import GraphModel
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.preparation.prepare import varying
 from rcc.preparation.prepared import Prepared
 from rcc.preparation.question import Design

@@ -19,7 +19,7 @@ from rcc.inference.pairs.judge import (
 )
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.learner import Learner, simulated_half
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.preparation.prepared import Context, Prepared
 from rcc.preparation.question import Design
 from rcc.stats.residuals import PartialPair
@@ -116,7 +116,7 @@ def _timed(
     x: Column, y: Column, pair: Pair, design: Design, context: Context, threshold: float
 ) -> Verdict:
     # Imported late: most questions have no time.
-    from rcc.inference.time.lagged_pair import judge_timed
+    from rcc.inference.lags import judge_timed
 
     assert design.time is not None
     model = bundled("lag")

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Self
 import numpy as np
 from annotated_types import Interval, MultipleOf
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.relations import MIRRORED_COLUMNS
 from rcc.models.classifiers.base import Classifier, binary_targets, settled_logit, to_probabilities
 from rcc.models.classifiers.trees import Tree, Trees
 from rcc.support.arrays import Flags, Floats, Matrix
 from rcc.support.boosters import train_booster
-from rcc.support.ranges import LARGEST_SIZE, CountOrZero, NonNegative, Positive, Share, Size
+from rcc.support.estimators import LARGEST_SIZE, CountOrZero, NonNegative, Positive, Share, Size
 
 # Dependence is the easiest question, and direction the one that repays the most trees.
 _SHARES_OF_TREES = (0.15, 0.4, 1.0)

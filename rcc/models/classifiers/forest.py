@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from annotated_types import Interval
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.relations import RELATIONS, Relation, label_signs
 from rcc.models.classifiers.base import Classifier, both_orientations
 from rcc.models.classifiers.trees import Tree, Trees
 from rcc.support.arrays import Floats, Matrix, Texts
 from rcc.support.compiled import thread_count
-from rcc.support.ranges import Count, SeedOrGenerator, Share, Size
+from rcc.support.estimators import Count, SeedOrGenerator, Share, Size
 
 
 class Forest(Classifier):

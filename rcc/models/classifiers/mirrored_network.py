@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.errors import InputError
 from rcc.models.classifiers.base import (
     Classifier,
@@ -18,7 +18,7 @@ from rcc.models.classifiers.base import (
 )
 from rcc.models.features.kernel_mean.centred import sign_changes
 from rcc.support.arrays import Floats, Matrix
-from rcc.support.ranges import (
+from rcc.support.estimators import (
     Count,
     LayerWidth,
     NonNegative,

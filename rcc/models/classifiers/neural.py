@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.errors import InputError
 from rcc.models.classifiers.base import (
     Classifier,
@@ -24,7 +24,7 @@ from rcc.models.classifiers.base import (
 from rcc.models.features.scatter import CONTEXT, COORDINATES, SMALLEST_SIZE
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.compiled import thread_count
-from rcc.support.ranges import (
+from rcc.support.estimators import (
     Count,
     LayerWidth,
     NonNegative,

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.relations import label_signs
 from rcc.errors import InputError
 from rcc.models.classifiers.base import Classifier, direction_only

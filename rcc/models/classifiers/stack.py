@@ -8,13 +8,13 @@ from annotated_types import Ge
 from sklearn.base import clone
 
 from rcc import catalog
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.pairs import as_pairs
 from rcc.errors import InputError
 from rcc.models.classifiers.base import Classifier, binary_targets, to_logits, to_probabilities
 from rcc.models.features.base import BothWaysFeaturizer
 from rcc.support.arrays import Floats, Matrix, Texts
-from rcc.support.ranges import SeedOrGenerator, check_settings
+from rcc.support.estimators import SeedOrGenerator, check_settings
 
 SEPARATOR = "/"
 

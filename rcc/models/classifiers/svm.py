@@ -5,10 +5,10 @@ from typing import Annotated, Self
 import numpy as np
 from annotated_types import Interval
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.models.classifiers.base import Classifier, binary_targets, settled_logit, to_probabilities
 from rcc.support.arrays import Floats, Matrix
-from rcc.support.ranges import LARGEST_SIZE, Positive
+from rcc.support.estimators import LARGEST_SIZE, Positive
 
 
 class SupportVectors(Classifier):

@@ -9,13 +9,13 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.relations import mirror_labels
 from rcc.errors import InputError
 from rcc.models.classifiers.base import binary_targets
 from rcc.models.features.scatter import CONTEXT, COORDINATES, RESIDUAL_CHANNELS, SCATTER_CHANNELS
 from rcc.support.arrays import Ints
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 
 _REFLECTIONS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 # It only steers the speed.

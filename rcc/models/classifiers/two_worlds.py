@@ -11,13 +11,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from rcc.data.corpus import BALANCED, shared_counts
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import BALANCED, Embedded, shared_counts
 from rcc.data.relations import Relation, label_signs
 from rcc.errors import InputError
-from rcc.models.classifiers.base import to_logits, to_probabilities
+from rcc.models.classifiers.base import Calibration, to_logits, to_probabilities
 from rcc.models.classifiers.boosting import grow, total
-from rcc.models.classifiers.calibration import Calibration
 from rcc.models.classifiers.trees import Trees
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
 from rcc.support.estimators import Estimator

@@ -18,9 +18,8 @@ from scipy import fft
 from rcc.data.pairs import Pair, Pairs, as_pairs
 from rcc.data.series import SHORTEST
 from rcc.errors import InputError
-from rcc.models.features.base import BothWaysFeaturizer
+from rcc.models.features.base import BothWaysFeaturizer, probe_series
 from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
-from rcc.models.features.probe_inputs import probe_series
 from rcc.support.arrays import Floats, Matrix, Texts
 
 # Each value is a scalar, of NumPy or of Python.

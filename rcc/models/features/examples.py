@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from rcc.data.corpus import Corpus
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Corpus, Embedded
 from rcc.data.relations import NEITHER, Relation
 from rcc.models.features.base import Featurizer
 from rcc.stats.dependence import dependence_p_value
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 
 # Pairs a step of the progress bar. It changes no feature.
 _BATCH = 512

@@ -25,8 +25,7 @@ from rcc.models.features.measures.residuals import orthonormal_basis
 from rcc.stats.normal import fill_normal_quantiles
 from rcc.support.arrays import Floats, Ints, Matrix, Texts
 from rcc.support.compiled import kernel, map_threads, prebuilt
-from rcc.support.estimators import check_fitted
-from rcc.support.ranges import RowLimit, SeedOrGenerator, Size, check_settings
+from rcc.support.estimators import RowLimit, SeedOrGenerator, Size, check_fitted, check_settings
 
 _SECTIONS = {
     "marginal": marginal.NAMES,

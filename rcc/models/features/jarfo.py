@@ -30,7 +30,7 @@ from rcc.models.features.measures.gram import log_hsic, stencil
 from rcc.models.features.measures.residuals import ORDERS, describe_residuals, orthonormal_basis
 from rcc.support.arrays import Floats
 from rcc.support.compiled import kernel
-from rcc.support.ranges import RowLimit, check_settings
+from rcc.support.estimators import RowLimit, check_settings
 
 # Three deviations each side of the mean make 19 bins.
 _BINS_A_DEVIATION = 3

@@ -27,7 +27,7 @@ from rcc.models.features.measures.gram import (
 )
 from rcc.support.arrays import Floats
 from rcc.support.compiled import kernel
-from rcc.support.ranges import Positive, RowLimit, check_settings
+from rcc.support.estimators import Positive, RowLimit, check_settings
 
 _INPUT_BANDWIDTHS = (0.5, 1.0, 2.0)
 _OUTPUT_BANDWIDTHS = (0.25, 0.7, 2.0)

@@ -15,8 +15,7 @@ from scipy import linalg, ndimage
 
 from rcc.data.timeline import Moments, in_order
 from rcc.models.features.arrow import entropy
-from rcc.models.features.base import BothWaysFeaturizer
-from rcc.models.features.probe_inputs import uniform
+from rcc.models.features.base import BothWaysFeaturizer, uniform
 from rcc.stats.seasonality import NOTHING, Background, seasons, standardised
 from rcc.support.arrays import Floats, Ints, Matrix, Texts
 

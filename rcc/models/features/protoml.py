@@ -28,7 +28,7 @@ from rcc.models.features.measures.gram import log_hsic, stencil
 from rcc.support.arrays import Flags, Floats, Ints, Matrix
 from rcc.support.boosters import train_booster
 from rcc.support.compiled import kernel
-from rcc.support.ranges import RowLimit, SeedOrGenerator, check_settings
+from rcc.support.estimators import RowLimit, SeedOrGenerator, check_settings
 
 _VIEWS = ("values", "ranks")
 _CONVERSIONS = ("effect", "linear_residual", "residual", "scaled_residual")

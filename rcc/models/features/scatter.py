@@ -14,7 +14,7 @@ from rcc.models.features.base import BothWaysFeaturizer, check_describable, roun
 from rcc.models.features.canonical import canonical
 from rcc.models.features.measures import conditional
 from rcc.support.arrays import Floats, Matrix, Texts
-from rcc.support.ranges import LARGEST_SIZE, check_settings
+from rcc.support.estimators import LARGEST_SIZE, check_settings
 
 # `residual` and `spread` come from regressing the variable on the other one.
 COORDINATES = ("value", "rank", "residual", "spread")

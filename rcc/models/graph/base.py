@@ -6,12 +6,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from rcc.data.columns import Column
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.shards.graphs import GraphCorpus
-from rcc.models.features.probe_inputs import probe_columns
+from rcc.models.features.base import probe_columns
 from rcc.support.arrays import Flags, Ints, Matrix, Texts
 from rcc.support.estimators import Estimator
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 
 
 class Examples(NamedTuple):

@@ -15,11 +15,13 @@ from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.models.features.base import rounded
 from rcc.models.graph.base import Examples, TableFeaturizer
-from rcc.models.graph.basis import SIZE, Basis, Variables
 from rcc.models.graph.independence import (
     SEPARATED,
+    SIZE,
     STATISTICS,
+    Basis,
     Separation,
+    Variables,
     collider_evidence,
     dependence,
     flexible_test,
@@ -27,10 +29,10 @@ from rcc.models.graph.independence import (
 )
 from rcc.models.graph.search import AdditiveScore, Constraints
 from rcc.models.learner import simulated_half
-from rcc.models.store.folder import BUNDLED, restore
+from rcc.models.store import BUNDLED, restore
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
 from rcc.support.dags import reachable
-from rcc.support.ranges import Count, RowLimit, check_settings
+from rcc.support.estimators import Count, RowLimit, check_settings
 
 # A measure has shape (pairs,) if it is symmetric, or (pairs, 2): for x → y and for y → x.
 Measures = dict[str, Floats]

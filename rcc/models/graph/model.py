@@ -9,8 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from rcc.data.columns import Column
-from rcc.data.corpus import family_weights
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded, family_weights
 from rcc.data.relations import MIRRORED_COLUMNS, RELATIONS, Relation, label_signs
 from rcc.errors import InputError
 from rcc.models.base import Model

@@ -12,9 +12,9 @@ from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
 from rcc.models.graph.base import Examples, TableFeaturizer
-from rcc.models.graph.basis import Variables
+from rcc.models.graph.independence import Variables
 from rcc.support.arrays import Flags, Texts
-from rcc.support.ranges import Seed, Size
+from rcc.support.estimators import Seed, Size
 
 Triple = tuple[int, int, int]
 # Triples grow with the cube of the columns, and a wide table must not swamp the corpus.

@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from rcc.data.pairs import Pairs
 from rcc.errors import InputError
-from rcc.models.store.folder import restore
+from rcc.models.store import restore
 from rcc.ops.paths import MODELS, RESULTS
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother

@@ -23,8 +23,8 @@ from rcc.ops.paths import MANIFEST, PARAMS
 from rcc.ops.pipeline.space import Grid, Space, candidates
 from rcc.plugins import use_plugins_of
 from rcc.simulate.pairs import Mother
+from rcc.support.estimators import check_setting
 from rcc.support.files import read_json
-from rcc.support.ranges import check_setting
 from rcc.support.settings import Settings, read_yaml
 from rcc.training.audit.settings import AuditSettings
 from rcc.training.tasks.base import Task

@@ -16,7 +16,7 @@ from optuna.storages import JournalStorage
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import TrialState
 
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 
 Attempt = Callable[[int, optuna.Trial], float | None]
 

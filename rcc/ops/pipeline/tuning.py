@@ -12,7 +12,7 @@ from mlflow.exceptions import MlflowException
 from optuna.trial import FrozenTrial, TrialState
 
 from rcc import catalog
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.ops.paths import STORE
 from rcc.ops.pipeline.space import Grid, Space, starting_point, suggest
 from rcc.ops.pipeline.study import (
@@ -26,7 +26,7 @@ from rcc.ops.tracking.artifacts import simulated, used_for
 from rcc.ops.tracking.store import DESCRIPTION, Tracker, numbers
 from rcc.support.files import hash_value
 from rcc.support.jobs import run_jobs
-from rcc.training.evaluation.results import Report
+from rcc.training.evaluation import Report
 
 # A trial first trains on this share of the pairs, and is pruned if it trails the median.
 _TRYOUT_SHARE = 0.25

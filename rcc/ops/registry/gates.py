@@ -22,7 +22,7 @@ from rcc.stats.intervals import bootstrap_interval
 from rcc.support.environment import own_environment
 from rcc.support.files import hash_value, staged_folder
 from rcc.support.settings import Settings, read_yaml
-from rcc.training.evaluation.results import Hits
+from rcc.training.evaluation import Hits
 
 # It ends a probe that hangs, and leaves one time to compile every kernel.
 _PROBE_SECONDS = 600

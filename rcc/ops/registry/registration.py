@@ -1,29 +1,59 @@
-"""Records a trained model as a run and a version, once."""
+"""Records a trained model as a run and a version, once, packed so that stock MLflow loads it."""
 
 import json
+import shutil
+import tempfile
+import warnings
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import mlflow
+from mlflow import MlflowClient
+from mlflow.artifacts import download_artifacts
 from mlflow.entities import Metric
 from mlflow.entities.model_registry import ModelVersion
+from mlflow.models import Model as MlflowModel
+from mlflow.models.model import ModelInfo
+from mlflow.types.schema import AnyType, ColSpec, Schema
 from mlflow.utils.time import get_current_time_millis
+from wheel.wheelfile import WheelFile
 
 from rcc import catalog
 from rcc.models.base import Model
-from rcc.models.store.folder import read_manifest, restore
+from rcc.models.store import BUNDLED, read_manifest, restore
 from rcc.ops.paths import training_time
 from rcc.ops.registry.descriptions import describe_model, describe_use
-from rcc.ops.registry.packaging import log_model
 from rcc.ops.registry.verification import FILES_TAG, check_files, files_hash
 from rcc.ops.registry.versions import FIGURES, FIGURES_TAG, Registry
 from rcc.ops.tracking.artifacts import headline, scored_sets, tables, training_sets, used_for
 from rcc.ops.tracking.store import DESCRIPTION, git_tags
-from rcc.support.files import hash_value, read_json
+from rcc.plugins import named_plugins, plugin_parts
+from rcc.support.files import hash_value, read_json, write_json
 from rcc.support.settings import read_yaml
 
 # Shown on a version's own page, beside its task's metric.
 _TAGGED = ("real.accuracy", "test.bidirectional_auc", "test.calibration_error")
+_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+_PACKAGE = Path(__file__).parents[2]
+_LEFT_OUT = {"_workspace", "bundled", "__pycache__"}
+_PURE_PYTHON = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+_NEEDED_TO_PREDICT = (
+    "lazy-loader",
+    "charset-normalizer",
+    "mlflow",
+    "networkx",
+    "pyarrow",
+    "numba",
+    "numpy",
+    "orjson",
+    "pandas",
+    "pydantic",
+    "scikit-learn",
+    "scipy",
+    "tqdm",
+)
 
 
 @dataclass(frozen=True)
@@ -153,3 +183,78 @@ def _log_results(
             client.set_model_version_tag(version.name, version.version, name, f"{value:.4f}")
     client.log_batch(run, metrics)
     client.set_model_version_tag(version.name, version.version, "metrics_hash", hash_value(figures))
+
+
+def log_model(
+    registry: Registry, run: str, model: Model, folder: Path, entry_point: Path, *, neural: bool
+) -> ModelInfo:
+    """Log the model that is saved in `folder`. A `neural` one needs PyTorch to load."""
+    mlflow.set_tracking_uri(registry.tracker.uri)
+    mlflow.set_registry_uri(registry.tracker.uri)
+    with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run), warnings.catch_warnings():
+        # MLflow warns, past any filter, that it cannot check values which the library checks.
+        warnings.showwarning = lambda *_, **__: None
+        saved = shutil.copytree(folder, Path(scratch, "model"))
+        reference = Path(scratch, "reference.json")
+        task = catalog.task(model.task)
+        inputs = task.reference_inputs()
+        answers = task.answer(model, inputs)
+        write_json(
+            reference, {"task": model.task, "inputs": inputs, "scores": task.scores(answers)}
+        )
+        plugin_code = {part for name in named_plugins() for part in plugin_parts(name)}
+        wheel = _pack_library(Path(scratch))
+        logged = mlflow.pyfunc.log_model(
+            name=model.name,
+            python_model=str(entry_point),
+            artifacts={"model": str(saved), "reference": str(reference)},
+            code_paths=[str(wheel), *sorted(map(str, plugin_code))],
+            model_config={"plugins": named_plugins(), "task": model.task},
+            input_example=inputs[:1],
+            pip_requirements=[
+                *_pinned_requirements(neural),
+                f"code/{wheel.name}",
+            ],
+        )
+    _name_outputs(registry.client, logged, answers)
+    return logged
+
+
+def _name_outputs(client: MlflowClient, logged: ModelInfo, answers: list[dict[str, Any]]) -> None:
+    """`log_model` takes the signature from type hints alone, and these say only `dict`."""
+    columns = []
+    for field in dict.fromkeys(field for answer in answers for field in answer):
+        kinds = {_TYPES.get(type(one[field])) for one in answers if one.get(field) is not None}
+        kind: Any = kinds.pop() if len(kinds) == 1 else None
+        # An invalid input is answered too, with most fields null.
+        columns.append(ColSpec(kind or AnyType(), field, required=False))
+    # MLflow's `set_signature` reads the file in place, which fails under a path with ? or %.
+    with tempfile.TemporaryDirectory() as scratch:
+        path = download_artifacts(f"{logged.artifact_path}/MLmodel", dst_path=scratch)
+        described = MlflowModel.load(path)
+        described.signature.outputs = Schema(list(columns))
+        described.save(path)
+        client.log_model_artifact(logged.model_id, path)
+
+
+def _pinned_requirements(neural: bool) -> list[str]:
+    names = (*_NEEDED_TO_PREDICT, *["torch"] * neural)
+    # A local suffix such as +cpu names a build that only some indexes have.
+    return [f"{name}=={version(name).partition('+')[0]}" for name in names]
+
+
+def _pack_library(folder: Path) -> Path:
+    """An installed package has no build files, so its sources are packed as they stand."""
+    release = version("rcc-causal")
+    wheel = folder / f"rcc_causal-{release}-py3-none-any.whl"
+    with WheelFile(wheel, "w") as archive:
+        for path in sorted(_PACKAGE.rglob("*")):
+            inside = path.relative_to(_PACKAGE.parent)
+            # A version has its own model, but answers a question with times by the bundled one.
+            needed = path.parent == BUNDLED / "lag" or not _LEFT_OUT & set(inside.parts)
+            if path.is_file() and needed:
+                archive.write(path, inside.as_posix())
+        about = f"Metadata-Version: 2.1\nName: rcc-causal\nVersion: {release}\n"
+        archive.writestr(f"{archive.dist_info_path}/METADATA", about)
+        archive.writestr(f"{archive.dist_info_path}/WHEEL", _PURE_PYTHON)
+    return wheel

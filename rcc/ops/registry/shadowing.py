@@ -11,10 +11,9 @@ from scipy.stats import binomtest
 
 from rcc.data.collections.capture import MARKER, read_traffic
 from rcc.data.pairs import Pairs
-from rcc.data.relations import RELATIONS
+from rcc.data.relations import RELATIONS, is_right
 from rcc.errors import InputError
 from rcc.models.learner import Learner, trained_on
-from rcc.ops.drift.labelled import is_right
 from rcc.ops.paths import STORE
 from rcc.ops.registry.versions import Registry, uri_of
 from rcc.support.arrays import Texts

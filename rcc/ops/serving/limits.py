@@ -7,8 +7,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from rcc.training.tasks.base import Record
-from rcc.training.tasks.costs import Cost
+from rcc.training.tasks.base import Cost, Record
 
 # It holds a pair of about 400,000 rows, written at full precision.
 _DEFAULT_BYTES = 16 * 2**20

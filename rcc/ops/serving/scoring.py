@@ -16,8 +16,7 @@ from rcc.data.pairs import Pair, Pairs
 from rcc.models.base import Model
 from rcc.ops.serving.limits import Limits, RefusalError, parse_inputs
 from rcc.plugins import use_plugins
-from rcc.training.tasks.base import Record, Task, ids_of, own_id
-from rcc.training.tasks.costs import Cost
+from rcc.training.tasks.base import Cost, Record, Task, ids_of, own_id
 
 # The estimated work of a short request, and of one step of a long one.
 STEP_SECONDS = 0.25

@@ -1,4 +1,4 @@
-"""Runs a server: it joins the models, workers, capture, shadow and metrics, and takes a port."""
+"""Runs a server: it follows the models, and joins the workers, capture, shadow and metrics."""
 
 import asyncio
 import gc
@@ -22,22 +22,67 @@ from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.models.base import Model
 from rcc.ops.registry.shadowing import note_capture
-from rcc.ops.registry.versions import Registry
-from rcc.ops.serving.capture import Capture
-from rcc.ops.serving.follower import Follower
+from rcc.ops.registry.verification import check_files
+from rcc.ops.registry.versions import Registry, uri_of
+from rcc.ops.serving.capture import NICENESS, Capture, Shadow
 from rcc.ops.serving.http import create_app
 from rcc.ops.serving.limits import Limits, RefusalError
 from rcc.ops.serving.monitoring import DriftGauges, Monitor
 from rcc.ops.serving.pool import Answered, Pool
 from rcc.ops.serving.scoring import warm
-from rcc.ops.serving.shadow import NICENESS, Shadow
 from rcc.ops.serving.worker import Worker
 from rcc.ops.workspace import find_root
 
+# A look costs one query of the store, and bounds how long a rollback takes to reach users.
+POLL_SECONDS = 2
 # On stopping, the shadow and the requests get these. With the capture's 2 s, they fit in the 10 s
 # that Docker allows before it kills.
 _CATCH_UP_SECONDS = 2
 _GRACE_SECONDS = 5
+
+
+class Follower:
+    """`model` is replaced only by one that is intact, has loaded and has answered."""
+
+    def __init__(
+        self, registry: Registry, uri: str, warm: Callable[[Model], object], doing: str = "serving"
+    ) -> None:
+        self._registry, self._uri, self._warm, self._doing = registry, uri, warm, doing
+        self._complaint = ""
+        self.failures = 0
+        self.model = self._load_if_other(None)
+
+    def follow(self, stop: threading.Event) -> None:
+        while not stop.wait(POLL_SECONDS):
+            self.refresh()
+
+    def refresh(self) -> None:
+        serving = self.model.info_["name"]
+        try:
+            self.model = self._load_if_other(serving)
+        except Exception as error:
+            # Whatever the store or the new model does, the old one serves on.
+            self.failures += 1
+            self._say(f"Still {self._doing} {serving}: {error}")
+        else:
+            if self.model.info_["name"] != serving:
+                self._say(f"Now {self._doing} {self.model.info_['name']}")
+
+    def _load_if_other(self, serving: str | None) -> Model:
+        version = self._registry.resolve(self._uri)
+        name = uri_of(version)
+        if name == serving:
+            return self.model
+        if not (files := check_files(self._registry, version)).passed:
+            raise InputError(f"{name} is damaged: {files.detail}.")
+        model = self._registry.load(name)
+        self._warm(model)
+        return model
+
+    def _say(self, message: str) -> None:
+        if message != self._complaint:
+            print(message, file=sys.stderr, flush=True)
+        self._complaint = message
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from rcc.catalog import DEFAULT_TASK
-from rcc.ops.drift.result import Drift
+from rcc.ops.drift.measure import Drift
 from rcc.ops.tracking.artifacts import simulated, used_for
 from rcc.ops.tracking.store import DESCRIPTION, Tracker, numbers
 from rcc.support.files import hash_value, read_json

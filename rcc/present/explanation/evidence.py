@@ -16,10 +16,9 @@ from rcc.inference.pairs.columns import Judged
 from rcc.inference.pairs.judge import FEWEST_ROWS, are_copies
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.features.classic import SCORES, ClassicScores
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.present.explanation import attribution
-from rcc.present.explanation.attribution import Attention, grad_cam
-from rcc.present.explanation.contrast import Question
+from rcc.present.explanation.attribution import Attention, Question, grad_cam
 from rcc.present.explanation.neighbours import (
     SEARCHED_PAIRS,
     Neighbour,

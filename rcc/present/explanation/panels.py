@@ -9,7 +9,7 @@ from rcc.data.columns import Kind
 from rcc.data.relations import RELATIONS, Relation
 from rcc.inference.claims import percent
 from rcc.present.explanation import plots
-from rcc.present.explanation.contrast import Sides, statements
+from rcc.present.explanation.attribution import Sides, statements
 from rcc.present.explanation.evidence import Evidence
 from rcc.present.explanation.plots import Bar, Panel
 from rcc.present.explanation.scales import LINE_HEIGHT, Scales, fitted, lines_in

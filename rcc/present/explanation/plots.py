@@ -15,8 +15,7 @@ from rcc.data.pairs import Pair
 from rcc.data.relations import RELATIONS, Relation
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.features.measures import conditional
-from rcc.present.explanation.attribution import Attention, Regions
-from rcc.present.explanation.contrast import Sides, statements
+from rcc.present.explanation.attribution import Attention, Regions, Sides, statements
 from rcc.present.explanation.neighbours import Neighbour
 from rcc.present.explanation.scales import (
     LINE_HEIGHT,

@@ -1,13 +1,24 @@
-"""The graph found for a table."""
+"""The graph found for a table, and its export. In each format, a column's name is only text."""
 
+import io
+import json
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rcc.inference.graph.structure import Structure
-from rcc.present.graph import export, text
+from rcc.data.writing import write_csv
+from rcc.errors import InputError
+from rcc.inference.graph.structure import Edge, Structure
+from rcc.present.graph import text
+from rcc.present.graph.text import STABLE, hidden_names
+from rcc.support.text import plain_text
 
 if TYPE_CHECKING:
     import networkx
+
+_PICTURES = (".png", ".svg", ".pdf")
+_MOST_WARNINGS_IN_A_FILE = 3
 
 
 class Graph(Structure):
@@ -53,11 +64,11 @@ class Graph(Structure):
         An edge carries `probability`, `oriented` and `sign`, and `stability` and `lag` where they
         were measured. A measure of a hidden cause carries its number, from 1, as `hidden_cause`.
         """
-        return export.to_networkx(self)
+        return to_networkx(self)
 
     def to_dot(self) -> str:
         """Return Graphviz's text, in which an unoriented edge has `dir=none`."""
-        return export.to_dot(self)
+        return to_dot(self)
 
     def to_gml(self, *, hidden: bool = False) -> str:
         """Return what `to_networkx` holds, as the text that DoWhy's `CausalModel` takes.
@@ -67,7 +78,7 @@ class Graph(Structure):
         hidden : bool, default=False
             Whether to add each hidden cause as an unobserved node.
         """
-        return export.to_gml(self, hidden)
+        return to_gml(self, hidden)
 
     def save(self, path: str | Path) -> None:
         """Write the graph in the form that the name's suffix asks for.
@@ -77,7 +88,7 @@ class Graph(Structure):
         path : str or Path
             A name that ends in .dot, .gml, .csv (the adjacency), .json, .png, .svg or .pdf.
         """
-        export.save(self, Path(path))
+        save(self, Path(path))
 
     def __str__(self) -> str:
         return text.to_text(self)
@@ -86,4 +97,116 @@ class Graph(Structure):
         return "\n".join([str(self), *text.warning_lines(self)])
 
     def _repr_svg_(self) -> str:
-        return export.to_notebook_svg(self)
+        return to_notebook_svg(self)
+
+
+def to_networkx(graph: Structure) -> "networkx.DiGraph":
+    import networkx
+
+    network = networkx.DiGraph()
+    network.add_nodes_from(graph.nodes)
+    for number, cause in enumerate(graph.hidden, 1):
+        network.add_nodes_from(cause.columns, hidden_cause=number)
+    for edge in graph.edges:
+        known = {key: value for key, value in asdict(edge).items() if value is not None}
+        network.add_edge(known.pop("cause"), known.pop("effect"), **known)
+    return network
+
+
+def to_gml(graph: Structure, hidden: bool = False) -> str:
+    import networkx
+
+    network = to_networkx(graph)
+    if hidden:
+        for name, cause in zip(hidden_names(graph), graph.hidden, strict=True):
+            network.add_node(name, observed="no")
+            network.add_edges_from((name, column) for column in cause.columns)
+    return "\n".join(networkx.generate_gml(network)) + "\n"
+
+
+def to_dot(graph: Structure) -> str:
+    lines = [f"{_quoted(name)};" for name in graph.nodes]
+    for edge in graph.edges:
+        attributes = ", ".join(f'{key}="{value}"' for key, value in _dot_attributes(edge).items())
+        lines.append(f"{_quoted(edge.cause)} -> {_quoted(edge.effect)} [{attributes}];")
+    for name, cause in zip(map(_quoted, hidden_names(graph)), graph.hidden, strict=True):
+        lines.append(f'{name} [observed="no", style="dashed"];')
+        lines += [f'{name} -> {_quoted(column)} [color="gray50"];' for column in cause.columns]
+    return "".join(["digraph {\n", *(f"  {line}\n" for line in lines), "}\n"])
+
+
+def _quoted(name: str) -> str:
+    return '"' + plain_text(name).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _dot_attributes(edge: Edge) -> dict[str, Any]:
+    """Graphviz draws the labels, and passes `sign`, `lag` and `stability` on to programs."""
+    attributes: dict[str, Any] = {"label": f"{edge.probability:.2f}"}
+    if not edge.oriented:
+        attributes["dir"] = "none"
+    if edge.sign:
+        attributes |= {"sign": edge.sign, "headlabel": "+" if edge.sign > 0 else "-"}
+    if edge.lag is not None:
+        attributes |= {"lag": edge.lag, "taillabel": f"lag {edge.lag}"}
+    if edge.stability is not None:
+        attributes["stability"] = f"{edge.stability:.2f}"
+        attributes["style"] = "solid" if edge.stability >= STABLE else "dashed"
+    return attributes
+
+
+def to_adjacency_csv(graph: Structure) -> str:
+    """A row is a cause, with 1 under each effect. An unoriented edge goes both ways."""
+    # No column's name is empty, so the corner cell cannot clash with one.
+    rows: dict[str, dict[str, Any]] = {
+        name: {"": name} | dict.fromkeys(graph.nodes, 0) for name in graph.nodes
+    }
+    for edge in graph.edges:
+        rows[edge.cause][edge.effect] = 1
+        if not edge.oriented:
+            rows[edge.effect][edge.cause] = 1
+    stream = io.StringIO()
+    write_csv(list(rows.values()), stream)
+    return stream.getvalue()
+
+
+def to_json(graph: Structure) -> str:
+    return json.dumps(graph.to_dict(), indent=2) + "\n"
+
+
+def to_notebook_svg(graph: Structure) -> str:
+    """A notebook shows only the picture, so this one holds every warning."""
+    return _picture(graph, "svg", len(graph.warnings)).decode()
+
+
+_TEXTS: dict[str, Callable[[Structure], str]] = {
+    ".dot": to_dot,
+    ".gv": to_dot,
+    ".gml": to_gml,
+    ".csv": to_adjacency_csv,
+    ".json": to_json,
+}
+
+
+def check_destination(path: Path) -> None:
+    if path.suffix.lower() not in (*_TEXTS, *_PICTURES):
+        raise InputError(f"{path}: End the name with one of {', '.join([*_TEXTS, *_PICTURES])}.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def save(graph: Structure, path: Path) -> None:
+    check_destination(path)
+    suffix = path.suffix.lower()
+    content = _TEXTS[suffix](graph).encode() if suffix in _TEXTS else _picture(graph, suffix[1:])
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+
+def _picture(graph: Structure, form: str, most_warnings: int = _MOST_WARNINGS_IN_A_FILE) -> bytes:
+    # Imported late: the text formats need no Matplotlib.
+    from rcc.present.graph.picture import draw
+    from rcc.support.drawing import render
+
+    return render(lambda: draw(graph, most_warnings), form)

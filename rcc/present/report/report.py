@@ -25,7 +25,7 @@ from rcc.present.report import text
 from rcc.present.report.origin import Origin
 from rcc.present.report.text import advice
 from rcc.support.files import check_writable, write_text
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 
 if TYPE_CHECKING:
     from rcc.support.page import Page

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 from rcc.support.drawing import COLOURS
-from rcc.training.audit.placement import FAR, Placement
+from rcc.training.audit.shortcuts import FAR, Placement
 
 # Bounds t-SNE's time.
 _MAPPED_PAIRS = 1000

@@ -21,11 +21,11 @@ from rcc.data.pairs import Pair, Pairs
 from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.models.learner import Learner
+from rcc.plugins import plugin_parts, sources
 from rcc.support.arrays import Flags, Floats
 from rcc.support.compiled import thread_limit
 from rcc.support.files import hash_path, hash_value, read_json, write_json
 from rcc.support.jobs import run_jobs
-from rcc.support.plugin_code import plugin_parts, sources
 
 # Part of the key of stored progress, so that raising it discards what was kept.
 FORMAT_VERSION = 1

@@ -18,9 +18,9 @@ from rcc.errors import InputError
 from rcc.models.classifiers.two_worlds import TwoWorlds
 from rcc.models.features.examples import embed
 from rcc.models.learner import Learner, simulated_half, trained_on
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.simulate.pairs import Mother
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 from rcc.training.benchmark.methods import (
     Answers,
     FunctionMethod,
@@ -30,8 +30,7 @@ from rcc.training.benchmark.methods import (
     import_method,
 )
 from rcc.training.benchmark.result import Benchmark, Entry, check_target, figures, is_folder
-from rcc.training.benchmark.score_files import ScoreFile
-from rcc.training.benchmark.sets import ShownSet, known_sets, open_set
+from rcc.training.benchmark.sets import ScoreFile, ShownSet, known_sets, open_set
 from rcc.training.tasks.pairs.evaluation import held_out_control, held_out_verdicts
 from rcc.training.tasks.pairs.real import MOST_SIMULATED
 

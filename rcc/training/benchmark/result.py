@@ -18,10 +18,10 @@ from rcc.stats.intervals import bootstrap_interval, sign_flip_p_value, wilson_in
 from rcc.support.arrays import Flags, Floats
 from rcc.support.files import check_writable, write_json, write_text
 from rcc.support.text import aligned, plain_text
+from rcc.training import evaluation
 from rcc.training.benchmark import tables
 from rcc.training.benchmark.methods import Answers
 from rcc.training.benchmark.sets import ShownSet
-from rcc.training.evaluation import metrics
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +54,7 @@ class Entry:
 
     @property
     def hits(self) -> Floats:
-        return metrics.direction_hits(self.answers.leans, self.shown.signs)
+        return evaluation.direction_hits(self.answers.leans, self.shown.signs)
 
 
 def figures(entry: Entry, first: Entry, control: Entry) -> dict[str, Any]:
@@ -69,7 +69,7 @@ def figures(entry: Entry, first: Entry, control: Entry) -> dict[str, Any]:
         **_estimate("accuracy", entry, counted, weights),
         **_comparison(entry, first),
         **_estimate("marginals_only", control, counted & control.counted, weights),
-        "bidirectional_auc": metrics.bidirectional_auc(
+        "bidirectional_auc": evaluation.bidirectional_auc(
             np.arcsinh(answers.leans[tested]), shown.signs[tested], weights[tested]
         ),
         "ties": int((answers.scores[tested] == 0).sum()),

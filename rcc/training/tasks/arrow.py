@@ -9,17 +9,15 @@ from rcc.data.corpus import Corpus
 from rcc.data.relations import label_signs
 from rcc.data.series import SHORTEST, Series
 from rcc.data.shards.series import read_corpus, write_shard
+from rcc.inference.arrow import judge
 from rcc.inference.claims import DEFAULT_THRESHOLD
-from rcc.inference.time.arrow import judge
 from rcc.models.arrow import ArrowModel
 from rcc.models.features import examples
 from rcc.simulate.series import SeriesSimulator
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags, Floats
-from rcc.training.evaluation.metrics import calibration_error, direction_hits
-from rcc.training.evaluation.results import Hits
-from rcc.training.tasks.base import Numbers, Record, Task, ids_of
-from rcc.training.tasks.costs import Cost
+from rcc.training.evaluation import Hits, calibration_error, direction_hits
+from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of
 
 _EXPECTED = 'Expected {"series": [numbers]}, with null for a gap.'
 

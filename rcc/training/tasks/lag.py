@@ -11,15 +11,13 @@ from rcc.data.shards.lags import Recording, read_corpus, write_shard
 from rcc.diagnostics import warning_texts
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
-from rcc.inference.time.lagged_pair import Timed, judge_timed
+from rcc.inference.lags import Timed, judge_timed
 from rcc.models.lag import LagModel, embed
 from rcc.simulate.lags import LagSimulator
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags
-from rcc.training.evaluation.metrics import calibration_error
-from rcc.training.evaluation.results import Hits
-from rcc.training.tasks.base import Numbers, Record, Task, ids_of
-from rcc.training.tasks.costs import Cost, size_of
+from rcc.training.evaluation import Hits, calibration_error
+from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of, size_of
 
 _EXPECTED = 'Expected lists of numbers under "x", "y", "time" and, optionally, "group".'
 _KEYS = ("probabilities", "lag", "step", "rows", "reason")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rcc.data.columns import Kind
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.shards.noise_forms import (
     OUTCOMES,
@@ -17,10 +17,8 @@ from rcc.models.noise_form import FormModel, embed, log_loss
 from rcc.simulate.noise_forms import FormSimulator
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Floats, Texts
-from rcc.training.evaluation.metrics import calibration_error
-from rcc.training.evaluation.results import Hits, Report
-from rcc.training.tasks.base import Record, Task
-from rcc.training.tasks.costs import Cost, columns_cost
+from rcc.training.evaluation import Hits, Report, calibration_error
+from rcc.training.tasks.base import Cost, Record, Task, columns_cost
 from rcc.training.tasks.pairs.serving import read_inputs, reference_inputs, reorder
 
 

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from rcc.models.features.kernel_mean.embedding import GAMMA_FACTORS, KernelMeanEmbedding
 from rcc.models.features.kernel_mean.fourier import standardised
 from rcc.support.arrays import Floats
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 from rcc.training.theory.findings import Findings
 from rcc.training.theory.settings import Bounds
 

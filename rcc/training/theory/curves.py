@@ -14,7 +14,7 @@ from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
 from rcc.models.learner import Learner
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother
-from rcc.training.evaluation.metrics import direction_hits
+from rcc.training.evaluation import direction_hits
 from rcc.training.theory.findings import Findings, accuracy, in_words
 from rcc.training.theory.settings import Curves, Point
 

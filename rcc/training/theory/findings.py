@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Floats
-from rcc.training.evaluation.results import Hits
+from rcc.training.evaluation import Hits
 
 
 class Findings(NamedTuple):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from rcc import discover
+from rcc.data import real
 from rcc.data.columns import Column
-from rcc.data.real import harvest
 from rcc.inference.graph.edges import find_edges
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.preparation.knowledge import Knowledge
 
 
@@ -154,12 +154,12 @@ def test_a_rounded_chain_and_the_effects_of_a_measured_cause_are_no_block():
     assert (joined(table, found), found.blocks) == ({"ab", "ac", "ad", "ae"}, [])
 
 
-@pytest.mark.skipif(not harvest.is_installed(), reason="needs the extra `real`")
+@pytest.mark.skipif(not real.is_installed(), reason="needs the extra `real`")
 def test_real_schools_and_houses():
     names = ["income", "english", "lunch", "expenditure", "read", "math"]
-    table = dict(harvest.read_frame("AER", "CASchools")[names])
+    table = dict(real.read_frame("AER", "CASchools")[names])
     found = find(table, Knowledge([names[:3], names[3:4], names[4:]], unlinked_tiers=[2]))
     assert ("lunch", "math") in named(table, found.oriented)
     assert found.signs[2, 5] == -1
-    houses = harvest.read_frame("mosaicData", "SaratogaHouses").drop(columns="rownames")
+    houses = real.read_frame("mosaicData", "SaratogaHouses").drop(columns="rownames")
     assert len(discover(houses).confounded) < 10

@@ -9,7 +9,7 @@ import pytest
 
 import rcc
 from rcc import catalog
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.ops.paths import REAL
 from rcc.ops.pipeline.params import Real, load_params
 from rcc.ops.pipeline.stages import harvest

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 import rcc
 from rcc import catalog
 from rcc.errors import InputError
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import Flaws, GraphSimulator, with_real_shape
 from rcc.training.tasks.graph.task import GraphTask

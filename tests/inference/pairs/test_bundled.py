@@ -11,7 +11,7 @@ from sklearn.datasets import load_diabetes
 
 import rcc
 from rcc.data.collections.reading import read_labelled
-from rcc.models.store.folder import BUNDLED
+from rcc.models.store import BUNDLED
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import rcc
-from rcc.data.real.harvest import harvest
-from rcc.data.real.labels import read_labels
+from rcc.data.real import harvest, read_labels
 from rcc.data.shards.pairs import write_shard
 from rcc.models.features.examples import embed
 from rcc.models.learner import simulated_half

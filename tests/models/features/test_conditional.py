@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rcc.models.features.hybrid import HybridFeatures
-from rcc.models.features.measures.smoother import factorise, group_by_cell, smooth
+from rcc.models.features.measures.conditional import factorise, group_by_cell, smooth
 
 
 def measures(x, y):

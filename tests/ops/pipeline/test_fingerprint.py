@@ -9,7 +9,7 @@ import pytest
 
 from rcc import catalog, entry, plugins
 from rcc.errors import InputError
-from rcc.ops.pipeline import code_hashes, receipts
+from rcc.ops.pipeline import receipts
 from rcc.ops.pipeline.params import load_params
 from rcc.ops.pipeline.stages import fingerprint
 from tests.conftest import ROOT
@@ -49,7 +49,7 @@ def library(tmp_path, monkeypatch):
     """The sources that are hashed, in a copy that a test may edit."""
     ignored = shutil.ignore_patterns("__pycache__", "bundled")
     copy = shutil.copytree(ROOT / "rcc", tmp_path / "library", ignore=ignored)
-    monkeypatch.setattr(code_hashes, "_LIBRARY", copy)
+    monkeypatch.setattr(fingerprint, "_LIBRARY", copy)
     monkeypatch.setattr(receipts, "_LIBRARY", copy)
     return copy
 

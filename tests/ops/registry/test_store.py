@@ -21,7 +21,7 @@ from rcc.ops.registry.verification import check_files, lineage
 from rcc.ops.registry.versions import Registry
 from rcc.ops.tracking.store import Tracker
 from rcc.ops.workspace import find_root, share_benchmarks
-from rcc.training.evaluation.results import Report
+from rcc.training.evaluation import Report
 from tests.conftest import ROOT
 from tests.released import unpack_workspace
 

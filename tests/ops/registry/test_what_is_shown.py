@@ -9,9 +9,8 @@ from rcc.ops.pipeline.tuning import Search
 from rcc.ops.registry.descriptions import promotion_sentence
 from rcc.ops.tracking.artifacts import headline
 from rcc.ops.tracking.store import DESCRIPTION, Tracker
-from rcc.training.evaluation.outcomes import Outcomes
-from rcc.training.evaluation.plots import draw
-from rcc.training.evaluation.results import Report
+from rcc.training.evaluation import Outcomes, Report
+from rcc.training.plots import draw
 
 MOVE = {"who": "ci", "when": "2026-01-02T03:04:05+00:00", "version": 3, "previous": 2}
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 import rcc
 from rcc import catalog
 from rcc.present.explanation import attribution
-from rcc.present.explanation.attribution import contributions, grad_cam, group_names
-from rcc.present.explanation.contrast import Question
+from rcc.present.explanation.attribution import Question, contributions, grad_cam, group_names
 from rcc.present.explanation.neighbours import best_reflection, nearest, training_pairs
 from rcc.present.explanation.plots import fit
 from rcc.simulate.pairs import Mother

@@ -11,7 +11,7 @@ import rcc
 from rcc.data.corpus import Corpus
 from rcc.data.shards.pairs import write_shard
 from rcc.stats.intervals import wilson_interval
-from rcc.training.audit.copies import Copies
+from rcc.training.audit.audit import Copies
 from tests.files import write_pairs_file
 
 

@@ -153,8 +153,7 @@ def test_a_model_is_not_tested_on_its_training_pairs(small_corpus):
 
 
 def test_the_real_corpus_is_scored_by_held_out_folds(monkeypatch):
-    from rcc.data.real.harvest import harvest
-    from rcc.data.real.labels import BUNDLED_LABELS, read_labels
+    from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
 
     real_table("datasets", "iris")
     labels = read_labels(BUNDLED_LABELS)[::20]

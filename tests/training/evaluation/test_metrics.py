@@ -8,8 +8,8 @@ import rcc
 from rcc.data.collections.reading import read_labelled
 from rcc.data.relations import mirror_labels
 from rcc.stats.intervals import bootstrap_interval
-from rcc.training.evaluation import metrics
-from rcc.training.evaluation.outcomes import Outcomes
+from rcc.training import evaluation
+from rcc.training.evaluation import Outcomes
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes
 
 
@@ -39,13 +39,13 @@ def test_dependence_and_confounding_are_separate_questions():
 
 
 def test_audrc_averages_the_accuracy_of_the_surest_k():
-    area = metrics.audrc(np.array([0.0, 1, 1]), np.array([0.5, 0.9, 0.1]), np.ones(3))
+    area = evaluation.audrc(np.array([0.0, 1, 1]), np.array([0.5, 0.9, 0.1]), np.ones(3))
     assert area == pytest.approx((1 + 1 / 2 + 2 / 3) / 3)
 
 
 @pytest.mark.parametrize("hits", [[1.0, 0.0], [0.0, 1.0]])
 def test_the_order_of_equally_sure_pairs_does_not_matter(hits):
-    assert metrics.audrc(np.array(hits), np.ones(2), np.ones(2)) == 0.5
+    assert evaluation.audrc(np.array(hits), np.ones(2), np.ones(2)) == 0.5
 
 
 @given(st.integers(0, 10**6))
@@ -55,7 +55,7 @@ def test_bidirectional_auc_agrees_with_scikit_learn(seed):
     halves = [
         roc_auc_score(side * signs > 0, side * scores, sample_weight=weights) for side in (1, -1)
     ]
-    assert metrics.bidirectional_auc(scores, signs, weights) == pytest.approx(np.mean(halves))
+    assert evaluation.bidirectional_auc(scores, signs, weights) == pytest.approx(np.mean(halves))
 
 
 def test_the_interval_is_the_binomial_one_and_copies_do_not_narrow_it():
@@ -67,7 +67,7 @@ def test_the_interval_is_the_binomial_one_and_copies_do_not_narrow_it():
 
 def test_calibration_error_weighs_each_bins_gap():
     confidence, hits = np.array([0.95, 0.95, 0.55, 0.55]), np.array([1.0, 0, 1, 0])
-    assert metrics.calibration_error(confidence, hits, np.ones(4)) == pytest.approx(0.25)
+    assert evaluation.calibration_error(confidence, hits, np.ones(4)) == pytest.approx(0.25)
 
 
 def test_the_baselines_match_their_published_scores(public_data):

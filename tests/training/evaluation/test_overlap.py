@@ -8,8 +8,7 @@ import yaml
 import rcc
 from rcc.data.fingerprints import fingerprints, recognised
 from rcc.data.pairs import Pair, Pairs
-from rcc.data.real.harvest import harvest
-from rcc.data.real.labels import BUNDLED_LABELS, read_labels
+from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
 from rcc.models.learner import overlap_warning, simulated_half, trained_on
 from rcc.ops.pipeline.supplies import write_supply
 from rcc.training.own_data import train_on_own

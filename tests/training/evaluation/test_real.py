@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rcc.training.evaluation.outcomes import Outcomes, real_figures
+from rcc.training.evaluation import Outcomes, real_figures
 
 FORWARD, BACKWARD, CONFOUNDED = [0.8, 0.1, 0.1, 0], [0.1, 0.8, 0.1, 0], [0.1, 0.1, 0.8, 0]
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from rcc.models.store.folder import BUNDLED
+from rcc.models.store import BUNDLED
 from rcc.present.explanation.evidence import FORMS, OTHER, noise_form
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

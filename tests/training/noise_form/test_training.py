@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rcc
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.simulate.noise_forms import FormSimulator, simulate
 from rcc.training.tasks.noise_form import FormTask
 

@@ -17,7 +17,7 @@ from rcc.models.features.base import BothWaysFeaturizer, check_describable, roun
 from rcc.models.features.canonical import canonical
 from rcc.support.arrays import Floats, Matrix, Texts
 from rcc.support.compiled import kernel
-from rcc.support.ranges import RowLimit, check_settings
+from rcc.support.estimators import RowLimit, check_settings
 
 _VIEWS = ("values", "ranks")
 # In deviations. Clipping keeps a far outlier from wrapping around the slowest wave.

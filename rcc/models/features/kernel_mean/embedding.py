@@ -10,12 +10,10 @@ import numpy as np
 
 from rcc.data.pairs import Pairs, as_pairs
 from rcc.errors import InputError
-from rcc.models.features.base import Featurizer
+from rcc.models.features.base import Featurizer, probe_pairs, probe_triples
 from rcc.models.features.kernel_mean.fourier import CosineMeans, standardised
-from rcc.models.features.probe_inputs import probe_pairs, probe_triples
 from rcc.support.arrays import Floats, Matrix, Texts
-from rcc.support.estimators import check_fitted
-from rcc.support.ranges import Positive, Seed, Size, check_settings
+from rcc.support.estimators import Positive, Seed, Size, check_fitted, check_settings
 
 BLOCKS = ("x", "y", "joint")
 GAMMA_FACTORS = (0.1, 1.0, 10.0)

@@ -6,7 +6,7 @@ from typing import Any
 from rcc import catalog
 from rcc.data.shards.embeddings import write_embedding
 from rcc.data.shards.store import shards
-from rcc.models.store.folder import save
+from rcc.models.store import save
 from rcc.ops.paths import EMBEDDINGS, variant_folder
 from rcc.ops.pipeline.params import Params, Plan
 from rcc.ops.pipeline.space import combinations

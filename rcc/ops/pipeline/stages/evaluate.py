@@ -6,12 +6,12 @@ from typing import Any
 
 from rcc.data.collections.public import data_folder
 from rcc.errors import InputError
-from rcc.models.store.folder import restore
+from rcc.models.store import restore
 from rcc.ops.paths import MODELS, REAL, RESULTS, write_figures
 from rcc.ops.pipeline.params import Params, Plan
 from rcc.support.drawing import save_picture
 from rcc.support.files import staged_folder, write_text
-from rcc.training.evaluation.plots import CURVES, as_csv
+from rcc.training.plots import CURVES, as_csv
 
 SPLITS = ("validation", "test", "unseen")
 _REAL_NAMES = {"test": "real", "validation": "real_validation"}

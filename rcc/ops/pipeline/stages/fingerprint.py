@@ -1,28 +1,32 @@
 """Checks `params.yaml`, and records each stage's settings, code and outside data.
 
 A stage depends on its record, so that a change reruns just the stages that it can affect.
+In the code that a stage can reach, comments, docstrings and layout do not count.
 """
 
+import ast
 import glob
+import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import grimp
 from pydantic_core import to_jsonable_python
 
 from rcc import catalog
 from rcc.data.collections.public import BENCHMARKS, data_folder
-from rcc.data.real.labels import BUNDLED_LABELS, read_labels
+from rcc.data.real import BUNDLED_LABELS, read_labels
 from rcc.errors import InputError
 from rcc.ops.paths import FINGERPRINTS, PARAMS
-from rcc.ops.pipeline.code_hashes import code_hash
 from rcc.ops.pipeline.params import Params, Plan, Real, check_learners
 from rcc.ops.pipeline.receipts import Outcome, observe
 from rcc.ops.pipeline.space import combinations
 from rcc.ops.pipeline.stages.harvest import label_files
-from rcc.plugins import named_plugins
+from rcc.plugins import imported_by, named_plugins, plugin_parts, sources
 from rcc.support.files import hash_path
 from rcc.support.settings import read_yaml
 from rcc.training.tasks.base import Task
@@ -37,6 +41,9 @@ _TASK_PARTS = {
 }
 # A ChaLearn pairs file takes its labels and types from files beside it.
 _BESIDE = ("*target*.csv*", "*publicinfo*.csv*")
+_LIBRARY = Path(__file__).parents[3]
+# These reach the whole library, yet hand a stage only values that its fingerprint holds anyway.
+_NOT_FOLLOWED = ("rcc", "rcc.catalog", "rcc.extend", "rcc.ops.pipeline.params")
 
 
 def run(params: Params) -> Outcome:
@@ -175,3 +182,56 @@ def _if_asked(stage: str, settings: Any, key: str, path: str | None) -> Any:
     beside = [file for name in _BESIDE for file in sorted(Path(path).parent.glob(name))]
     files = [hash_path(file) for file in (Path(path), *beside)]
     return [settings, files, code_hash([_stage(stage)])]
+
+
+def code_hash(modules: Iterable[str], alone: Iterable[str] = ()) -> str:
+    """Hash `modules` with all that they import of the library or a plugin, and `alone` without."""
+    files = {_library_file(module) for module in alone}
+    for module in modules:
+        files |= _library_files(module) if _in_library(module) else _plugin_files(module)
+    hashes = sorted(_meaning(file.read_bytes()) for file in files)
+    return hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:16]
+
+
+@cache
+def _imports() -> grimp.ImportGraph:
+    graph = grimp.build_graph("rcc", exclude_type_checking_imports=True, cache_dir=None)
+    for module in _NOT_FOLLOWED:
+        # Removing the module itself would take all that lies under it too.
+        for importer in graph.find_modules_that_directly_import(module):
+            graph.remove_import(importer=importer, imported=module)
+    return graph
+
+
+def _in_library(module: str) -> bool:
+    return module.partition(".")[0] == "rcc"
+
+
+def _library_files(module: str) -> set[Path]:
+    if module in _NOT_FOLLOWED or module not in _imports().modules:
+        return set()
+    return {_library_file(name) for name in (module, *_imports().find_upstream_modules(module))}
+
+
+def _library_file(module: str) -> Path:
+    path = _LIBRARY.joinpath(*module.split(".")[1:])
+    return file if (file := path.with_suffix(".py")).is_file() else path / "__init__.py"
+
+
+def _plugin_files(module: str) -> set[Path]:
+    parts = plugin_parts(module)
+    used = {name for part in parts for name in imported_by(part) if _in_library(name)}
+    own = {file for part in parts for file in sources(part)}
+    return own.union(*map(_library_files, used))
+
+
+@cache
+def _meaning(source: bytes) -> str:
+    tree = ast.parse(source)
+    scopes: list[ast.Module | ast.ClassDef | ast.FunctionDef] = [tree]
+    for scope in scopes:
+        if ast.get_docstring(scope, clean=False) is not None:
+            del scope.body[0]
+        scopes += [node for node in scope.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
+    # Unlike a dump of the tree, its text is the same under each version of Python.
+    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()

@@ -7,8 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from rcc.catalog import DEFAULT_TASK
-from rcc.data.real.harvest import INSTALL, harvest, is_installed
-from rcc.data.real.labels import BUNDLED_LABELS, Label, read_labels, save_splits
+from rcc.data.real import (
+    BUNDLED_LABELS,
+    INSTALL,
+    Label,
+    harvest,
+    is_installed,
+    read_labels,
+    save_splits,
+)
 from rcc.errors import InputError
 from rcc.ops.paths import PARAMS, REAL
 from rcc.ops.pipeline.params import Params, Real

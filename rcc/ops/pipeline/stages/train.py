@@ -7,7 +7,7 @@ from sklearn.base import clone
 from rcc import catalog
 from rcc.data.shards.embeddings import read_embedding
 from rcc.models.base import Model
-from rcc.models.store.folder import read_manifest, restore, save
+from rcc.models.store import read_manifest, restore, save
 from rcc.ops.paths import MANIFEST, MODELS, OWN, REAL, RESULTS, save_training_time, variant_folder
 from rcc.ops.pipeline.params import Params, Plan
 from rcc.support.files import hash_value, read_json

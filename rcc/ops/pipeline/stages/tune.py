@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Embedded
 from rcc.ops.paths import FINGERPRINTS, RESULTS, variant_folder
 from rcc.ops.pipeline.params import Params, Plan
 from rcc.ops.pipeline.space import Range, Space, starting_point
@@ -29,7 +29,7 @@ def run(params: Params, learner: str) -> None:
 
 def _search(plan: Plan, seed: int, scheduler: str | None) -> dict[str, Any]:
     from rcc.data.shards.embeddings import read_embedding
-    from rcc.models.store.folder import restore
+    from rcc.models.store import restore
     from rcc.ops.pipeline.tuning import Search
     from rcc.ops.tracking.store import Tracker
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rcc.data.corpus import family_weights
-from rcc.data.real.labels import load_split
+from rcc.data.real import load_split
 from rcc.data.relations import Relation, label_signs
 from rcc.data.shards.graphs import GraphCorpus
 from rcc.inference.graph.edges import find_edges
@@ -17,9 +17,8 @@ from rcc.inference.graph.structure import compare
 from rcc.models.graph.model import GraphModel
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags
-from rcc.support.progress import progress
-from rcc.training.evaluation.metrics import calibration_error
-from rcc.training.evaluation.results import Hits, Report
+from rcc.support.jobs import progress
+from rcc.training.evaluation import Hits, Report, calibration_error
 from rcc.training.tasks.base import Record
 from rcc.training.tasks.graph.real import LabelledTable, labelled_tables
 

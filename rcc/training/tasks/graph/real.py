@@ -11,10 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rcc.data.columns import Column
-from rcc.data.embedded import Embedded
-from rcc.data.real import harvest
-from rcc.data.real.harvest import column_reader
-from rcc.data.real.labels import Label, load_split
+from rcc.data.corpus import Embedded
+from rcc.data.real import Label, column_reader, load_split, read_frame
 from rcc.data.relations import mirror_labels
 from rcc.data.shards.pairs import read_corpus
 from rcc.data.tables.screening import constant, identifier
@@ -28,7 +26,7 @@ from rcc.models.graph.edges import Survey
 from rcc.models.graph.model import GraphModel, Links, RealStage
 from rcc.simulate.pairs import Mother
 from rcc.support.arrays import Ints, Texts
-from rcc.support.progress import progress
+from rcc.support.jobs import progress
 from rcc.training.tasks.pairs.real import MOST_SIMULATED, real_examples
 
 # Unlabelled columns fill a table up to this width, which bounds the cost of training.
@@ -67,7 +65,7 @@ def _columns(labels: list[Label]) -> list[Column]:
         name: kind for one in labels for name, kind in zip(one.columns, one.kinds, strict=True)
     }
     columns = [read(name, kind) for name, kind in kinds.items()]
-    names = read_table(source).names if isinstance(source, Path) else harvest.read_frame(*source)
+    names = read_table(source).names if isinstance(source, Path) else read_frame(*source)
     others = {str(name) for name in names} - kinds.keys() - {"rownames"}
     for name in sorted(others, key=lambda name: (zlib.crc32(name.encode()), name)):
         if len(columns) < MOST_COLUMNS:

@@ -12,14 +12,22 @@ from rcc.errors import InputError
 from rcc.inference.graph.discovery import find_graph
 from rcc.models.graph.base import embed
 from rcc.models.graph.model import GraphModel
-from rcc.models.store.folder import BUNDLED
+from rcc.models.store import BUNDLED
 from rcc.preparation.knowledge import Knowledge
 from rcc.preparation.question import Question, as_table
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import Flaws, GraphSimulator
 from rcc.support.settings import Settings
-from rcc.training.tasks.base import Record, Task, ids_of
-from rcc.training.tasks.costs import Cost, columns_cost, holding_cost, size_of, term_count
+from rcc.training.tasks.base import (
+    Cost,
+    Record,
+    Task,
+    columns_cost,
+    holding_cost,
+    ids_of,
+    size_of,
+    term_count,
+)
 from rcc.training.tasks.graph import evaluation, real
 
 MOST_SERVED_COLUMNS = 50

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rcc.data.corpus import Corpus, inseparable
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Corpus, Embedded, inseparable
 from rcc.data.relations import RELATIONS
 from rcc.data.shards.pairs import read_corpus
 from rcc.data.shards.store import validate
@@ -25,10 +24,9 @@ from rcc.models.classifiers.two_worlds import shape_trees
 from rcc.models.features.classic import igci, reci
 from rcc.models.features.hybrid import MarginalFeatures
 from rcc.models.learner import Learner, simulated_half, trained_on
-from rcc.models.store.folder import bundled
+from rcc.models.store import bundled
 from rcc.support.arrays import Floats, Ints
-from rcc.training.evaluation.outcomes import Outcomes, real_figures
-from rcc.training.evaluation.results import Hits, Report
+from rcc.training.evaluation import Hits, Outcomes, Report, real_figures
 from rcc.training.tasks.pairs.real import real_examples, with_examples
 
 
@@ -82,7 +80,7 @@ def hits(model: Learner, corpus: Corpus) -> Hits:
 
 def full_report(model: Learner, corpus: Corpus) -> Report:
     # Imported late: a server draws nothing.
-    from rcc.training.evaluation.plots import curves, draw_model
+    from rcc.training.plots import curves, draw_model
 
     outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
     check_predictions(outcomes.probabilities, corpus.pairs.ids, model.name)
@@ -103,7 +101,7 @@ def check_predictions(probabilities: Floats, ids: list[str], source: str) -> Non
 
 def real_reports(model: Learner, real: Path, splits: list[str]) -> dict[str, Report]:
     # Imported late: a server draws nothing.
-    from rcc.training.evaluation.plots import draw_model
+    from rcc.training.plots import draw_model
 
     control = fit_control(read_corpus(real / "train"))
     reports = {}

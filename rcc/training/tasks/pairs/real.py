@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rcc.data.corpus import Corpus
-from rcc.data.embedded import Embedded
+from rcc.data.corpus import Corpus, Embedded
 from rcc.data.pairs import Pairs
 from rcc.data.shards.pairs import read_corpus
 from rcc.data.shards.store import shards

@@ -16,8 +16,15 @@ from rcc.inference.pairs.verdict import Verdict
 from rcc.models.learner import Learner
 from rcc.preparation.prepare import prepare
 from rcc.preparation.question import MOST_ADJUSTED, named_columns, of_values
-from rcc.training.tasks.base import Record, ids_of
-from rcc.training.tasks.costs import Cost, columns_cost, holding_cost, size_of, term_count
+from rcc.training.tasks.base import (
+    Cost,
+    Record,
+    columns_cost,
+    holding_cost,
+    ids_of,
+    size_of,
+    term_count,
+)
 
 _DESIGN = ("adjust", "group", "time")
 _LONGEST_REASON = 300

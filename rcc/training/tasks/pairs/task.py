@@ -14,7 +14,7 @@ from rcc.errors import InputError
 from rcc.models.features.base import Featurizer
 from rcc.models.features.examples import embed, fit_featurizer
 from rcc.models.learner import Learner
-from rcc.models.store.folder import BUNDLED
+from rcc.models.store import BUNDLED
 from rcc.simulate.pairs import Mother
 from rcc.training.tasks.base import Record, Task
 from rcc.training.tasks.pairs import evaluation, real, serving

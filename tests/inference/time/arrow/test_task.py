@@ -8,7 +8,7 @@ import rcc
 from rcc.data.corpus import Corpus
 from rcc.data.series import beside_reversal
 from rcc.errors import InputError
-from rcc.models.store.folder import bundled, restore
+from rcc.models.store import bundled, restore
 from rcc.simulate.processes import IRREVERSIBLE, REVERSIBLE, surrogate
 from rcc.simulate.series import SeriesSimulator
 from rcc.training.tasks.arrow import ArrowTask

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 import rcc
 from rcc import arrow_of_time
 from rcc.errors import InputError, InputWarning
-from rcc.models.store.folder import BUNDLED, bundled
+from rcc.models.store import BUNDLED, bundled
 from rcc.simulate.series import SeriesSimulator
 
 

@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 from rcc import InputError
 from rcc.data.columns import Column, Kind
-from rcc.inference.time.lagged_pair import judge_timed
+from rcc.inference.lags import judge_timed
 from rcc.training.tasks.lag import claim
 
 ROWS = 400

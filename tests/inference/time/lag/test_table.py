@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 
 from rcc import InputError
 from rcc.data.columns import Column, Kind
-from rcc.inference.time.lagged_table import timed_table
+from rcc.inference.lags import timed_table
 
 ROWS = 800
 TIME = np.arange(float(ROWS))

@@ -11,9 +11,8 @@ from scipy.stats import binom
 from rcc.data.relations import NEITHER
 from rcc.errors import InputError
 from rcc.support.arrays import Floats
-from rcc.training.evaluation import metrics
-from rcc.training.evaluation.outcomes import Outcomes
-from rcc.training.evaluation.results import Curve
+from rcc.training import evaluation
+from rcc.training.evaluation import Curve, Outcomes
 
 CURVES = {
     "decision_rate": ("decision_rate", "accuracy"),
@@ -28,15 +27,15 @@ def curves(outcomes: Outcomes) -> dict[str, Curve]:
     causal = outcomes.causal
     if not len(causal.labels):
         raise InputError("No pair is labelled with a direction, so there are no curves to draw.")
-    accuracy = metrics.decision_curve(causal.hits, np.abs(causal.scores), causal.weights, _RATES)
+    accuracy = evaluation.decision_curve(causal.hits, np.abs(causal.scores), causal.weights, _RATES)
     # With mirror images both classes are present, however the columns were ordered.
-    false, true = metrics.roc_curve(
+    false, true = evaluation.roc_curve(
         np.concatenate([outcomes.scores, -outcomes.scores]),
         np.concatenate([outcomes.signs > 0, outcomes.signs < 0]),
         np.tile(outcomes.weights, 2),
     )
     kept = np.unique(np.linspace(0, len(false) - 1, 60).astype(int))
-    claimed, right, _ = metrics.reliability(*_claims(outcomes))
+    claimed, right, _ = evaluation.reliability(*_claims(outcomes))
     return {
         "decision_rate": {"decision_rate": _RATES, "accuracy": accuracy},
         "roc": {"false_positive_rate": false[kept], "true_positive_rate": true[kept]},
@@ -67,7 +66,7 @@ def draw(title: str, methods: dict[str, Outcomes]) -> Figure:
         lines = curves(outcomes)
         style: dict[str, Any] = {"linewidth": 1 if position else 2.5}
         accuracy = np.average(outcomes.causal.hits, weights=outcomes.causal.weights)
-        area = metrics.bidirectional_auc(outcomes.scores, outcomes.signs, outcomes.weights)
+        area = evaluation.bidirectional_auc(outcomes.scores, outcomes.signs, outcomes.weights)
         decisions.plot(
             *lines["decision_rate"].values(), label=f"{name}: accuracy {accuracy:.3f}", **style
         )
@@ -101,7 +100,7 @@ def draw_model(outcomes: Outcomes, baselines: dict[str, Outcomes], title: str, n
 
 def _count_bins(axes: Axes, outcomes: Outcomes, curve: Curve) -> None:
     stated, right, _ = _claims(outcomes)
-    counts = metrics.reliability(stated, right, np.ones(len(stated)))[2] * len(stated)
+    counts = evaluation.reliability(stated, right, np.ones(len(stated)))[2] * len(stated)
     for count, x in zip(counts, curve["confidence"], strict=True):
         axes.text(x, 0.03, f"{count:,.0f}", rotation=90, ha="center", va="bottom", color="0.3")
 

@@ -1,18 +1,126 @@
-"""A model's answers beside the truth, and the figures that sum them up.
+"""How well a model did: weighted measures of its answers, and the forms that tasks return.
 
-Among real pairs, families weigh the same within whatever is scored.
+A `hit` is 1 if right, 0 if wrong, and a half if tied. Among real pairs, families weigh the same
+within whatever is scored.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import metrics
 
 from rcc.data.corpus import BALANCED, CAUSAL, FINE, family_weights
 from rcc.data.relations import NEITHER, RELATIONS, Relation, label_signs
 from rcc.stats.intervals import bootstrap_interval, resampled_interval
 from rcc.support.arrays import Flags, Floats, Ints, Texts
-from rcc.training.evaluation import metrics
+
+Curve = dict[str, Floats]
+# Tenths, as is usual for the expected calibration error.
+_RELIABILITY_BINS = 10
+
+
+class Hits(NamedTuple):
+    """How well each item is answered, which a task's `hits` returns.
+
+    Parameters
+    ----------
+    values : ndarray of shape (items,)
+        From 0 for a wrong answer to 1 for a right one.
+    weights : ndarray of shape (items,)
+        How much each item counts.
+    groups : ndarray of shape (items,)
+        The name of each item's group. Intervals resample whole groups.
+
+    Examples
+    --------
+    >>> from rcc import extend
+    >>> extend.Hits.of([True, True, False, True]).mean
+    0.75
+    """
+
+    values: Floats
+    weights: Floats
+    groups: Texts
+
+    @classmethod
+    def of(cls, values: Any) -> "Hits":
+        """Give the items equal weights, and a group each.
+
+        Parameters
+        ----------
+        values : array-like of shape (items,)
+            Truth values, or numbers from 0 to 1.
+        """
+        count = len(values)
+        return cls(np.asarray(values, dtype=float), np.ones(count), np.arange(count).astype(str))
+
+    @property
+    def mean(self) -> float:
+        """The weighted mean of `values`."""
+        return float(np.average(self.values, weights=self.weights))
+
+
+class Report(NamedTuple):
+    """`draw(title, name)` returns a Matplotlib figure, in which the model goes by `name`."""
+
+    figures: dict[str, Any]
+    curves: Mapping[str, Curve] = {}
+    draw: Callable[[str, str], Any] | None = None
+
+
+def direction_hits(scores: Floats, signs: Ints) -> Floats:
+    return (np.sign(scores) * signs + 1) / 2
+
+
+def decision_curve(hits: Floats, sureness: Floats, weights: Floats, rates: Floats) -> Floats:
+    """Return the accuracy on the surest share of the weight, for each share in `rates`."""
+    # Equally sure pairs enter together, so that their order cannot matter.
+    tiers = np.unique(-sureness, return_inverse=True)[1]
+    decided = np.cumsum([0, *np.bincount(tiers, weights)]) / weights.sum()
+    right = np.cumsum([0, *np.bincount(tiers, hits * weights)]) / weights.sum()
+    return np.asarray(np.interp(rates, decided, right) / rates)
+
+
+def audrc(hits: Floats, sureness: Floats, weights: Floats) -> float:
+    """Return the area under the curve of accuracy against decision rate."""
+    rates = np.arange(1, len(hits) + 1) / len(hits)
+    return float(decision_curve(hits, sureness, weights, rates).mean())
+
+
+def roc_curve(scores: Floats, positive: Flags, weights: Floats) -> tuple[Floats, Floats]:
+    """Return false and true positive rates."""
+    false, true, _ = metrics.roc_curve(
+        positive, scores, sample_weight=weights, drop_intermediate=False
+    )
+    return false, true
+
+
+def auc(scores: Floats, positive: Flags, weights: Floats) -> float | None:
+    if not (weights[positive].sum() and weights[~positive].sum()):
+        return None
+    return float(metrics.roc_auc_score(positive, scores, sample_weight=weights))
+
+
+def bidirectional_auc(scores: Floats, signs: Ints, weights: Floats) -> float | None:
+    """ChaLearn's measure: the mean of two AUCs, each of one direction against the rest."""
+    forward, backward = auc(scores, signs > 0, weights), auc(-scores, signs < 0, weights)
+    return None if forward is None or backward is None else (forward + backward) / 2
+
+
+def reliability(confidence: Floats, hits: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return mean confidence, accuracy and share of the weight, for each occupied tenth."""
+    bins = np.minimum((confidence * _RELIABILITY_BINS).astype(int), _RELIABILITY_BINS - 1)
+    mass = np.bincount(bins, weights)
+    claimed, right = (np.bincount(bins, weights * v)[mass > 0] for v in (confidence, hits))
+    mass = mass[mass > 0]
+    return claimed / mass, right / mass, mass / mass.sum()
+
+
+def calibration_error(confidence: Floats, hits: Floats, weights: Floats) -> float:
+    claimed, right, shares = reliability(confidence, hits, weights)
+    return float(shares @ np.abs(claimed - right))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +149,7 @@ class Outcomes:
 
     @property
     def hits(self) -> Floats:
-        return metrics.direction_hits(self.scores, self.signs)
+        return direction_hits(self.scores, self.signs)
 
     @property
     def direction_confidence(self) -> Floats:
@@ -61,7 +169,7 @@ class Outcomes:
         return {
             "pairs": len(self.labels),
             **self.causal._direction_figures(),
-            "bidirectional_auc": metrics.bidirectional_auc(self.scores, self.signs, self.weights),
+            "bidirectional_auc": bidirectional_auc(self.scores, self.signs, self.weights),
             **self[self.labels != NEITHER]._relation_figures(),
         }
 
@@ -73,8 +181,8 @@ class Outcomes:
             values = (
                 float(np.average(self.hits, weights=self.weights)),
                 bootstrap_interval(self.hits, self.weights, self.groups),
-                metrics.decision_curve(self.hits, sureness, self.weights, np.array([0.5])).item(),
-                metrics.audrc(self.hits, sureness, self.weights),
+                decision_curve(self.hits, sureness, self.weights, np.array([0.5])).item(),
+                audrc(self.hits, sureness, self.weights),
                 float(np.average(self.direction_confidence, weights=self.weights)),
             )
         return {"causal_pairs": len(self.labels), **dict(zip(names, values, strict=True))}
@@ -89,7 +197,7 @@ class Outcomes:
             ("dependence", independent, ~dependent, self.weights),
             ("confounding", hidden_cause, is_confounded, self.weights[dependent]),
         ):
-            area = metrics.auc(chance, truth, weights) if chance.any() else None
+            area = auc(chance, truth, weights) if chance.any() else None
             right = (chance > 0.5) == truth
             figures[f"{name}_accuracy"] = (
                 None if area is None else float(np.average(right, weights=weights))
@@ -98,9 +206,7 @@ class Outcomes:
         # A model is not charged for relations that it never names.
         named = self[np.isin(self.labels, np.array(RELATIONS)[self.probabilities.any(axis=0)])]
         figures["calibration_error"] = (
-            metrics.calibration_error(*named.top_relation(), named.weights)
-            if named.weights.any()
-            else None
+            calibration_error(*named.top_relation(), named.weights) if named.weights.any() else None
         )
         return figures
 
@@ -161,7 +267,7 @@ def _confounding(contest: Outcomes) -> dict[str, Any]:
     confounded = contest.labels == Relation.CONFOUNDED
 
     def area(counts: Floats) -> float | None:
-        return metrics.auc(chance, confounded, contest.weights * counts)
+        return auc(chance, confounded, contest.weights * counts)
 
     if (found := area(np.ones(len(chance)))) is None:
         return {}

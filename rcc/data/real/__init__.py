@@ -1,1 +1,0 @@
-"""The labelled pairs of real tables."""

@@ -1,1 +1,0 @@
-"""The saved form of a model, and the check that it makes when it is loaded."""
