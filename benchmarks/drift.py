@@ -13,7 +13,7 @@ import rcc
 from rcc.cli.output import print_table
 from rcc.data.pairs import Pairs
 from rcc.models.features.sketch import sketches
-from rcc.ops.drift.reference import ALPHA, Reference, distinct
+from rcc.ops.two_sample import ALPHA, Reference, distinct
 from rcc.simulate.draws import Rows
 from rcc.simulate.pairs import Mother, simulator_of
 from rcc.stats.intervals import wilson_interval

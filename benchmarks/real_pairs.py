@@ -19,7 +19,7 @@ from rcc.data.real import bundled_corpus
 from rcc.inference.pairs.judge import judge
 from rcc.models.features.examples import embed
 from rcc.models.learner import simulated_half
-from rcc.ops.tracking.store import Tracker
+from rcc.ops.tracking import Tracker
 from rcc.simulate.pairs import Mother
 from rcc.training.tasks.pairs.evaluation import held_out_control, held_out_verdicts, measure
 from rcc.training.tasks.pairs.real import MOST_SIMULATED

@@ -32,7 +32,7 @@ from .inference.pairs.verdict import Verdict as Verdict
 from .models.features.kernel_mean.embedding import KernelMeanEmbedding as KernelMeanEmbedding
 from .models.learner import Learner as Learner
 from .models.store import save as save
-from .ops.drift.measure import Drift as Drift
+from .ops.drift import Drift as Drift
 from .preparation.knowledge import Knowledge as Knowledge
 from .present.explanation.explanation import Explanation as Explanation
 from .present.graph.graph import Graph as Graph

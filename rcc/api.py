@@ -24,7 +24,7 @@ from rcc.preparation.question import Question, as_table, of_values
 if TYPE_CHECKING:
     from rcc.inference.arrow import Arrow
     from rcc.inference.effects.answer import Effect
-    from rcc.ops.drift.measure import Drift
+    from rcc.ops.drift import Drift
     from rcc.preparation.knowledge import Knowledge
     from rcc.present.explanation.explanation import Explanation
     from rcc.present.graph.graph import Graph
@@ -644,7 +644,7 @@ def drift(
     >>> rcc.drift(walks).drifted
     True
     """
-    from rcc.ops.drift.measure import measure_drift, read_asked
+    from rcc.ops.drift import measure_drift, read_asked
 
     pairs, labelled, answered_by = read_asked(traffic, last)
     known = None if reference is None else read_asked(reference).pairs

@@ -33,12 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.support.drawing import picture_form
-    from rcc.training.audit.audit import read_splits, read_unlabelled, run_audit
+    from rcc.data.collections.reading import read_unlabelled
+    from rcc.support.files import PICTURES, check_writable
+    from rcc.training.audit.audit import read_splits, run_audit
     from rcc.training.audit.settings import AuditSettings
 
     if options.plot:
-        picture_form(options.plot)
+        check_writable(options.plot, PICTURES)
     reading = flags.read_options(options)
     audit = run_audit(
         read_splits(options.paths, reading),

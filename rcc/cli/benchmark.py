@@ -70,7 +70,7 @@ def run(options: argparse.Namespace) -> None:
     if results.reused:
         print(f"Reused {results.reused:,} scores from {options.out}/progress.", file=sys.stderr)
     if root is not None:
-        from rcc.ops.tracking.runs import log_benchmark
+        from rcc.ops.runs import log_benchmark
 
         log_benchmark(root, results, options.seed)
         print("Logged to MLflow; `rcc-causal ui` shows it.", file=sys.stderr)

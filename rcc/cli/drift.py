@@ -35,12 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from rcc.api import drift
-    from rcc.ops.drift.measure import read_asked
+    from rcc.ops.drift import read_asked
     from rcc.ops.workspace import root_if_any
-    from rcc.support.drawing import picture_form
+    from rcc.support.files import PICTURES, check_writable
 
     if options.plot:
-        picture_form(options.plot)
+        check_writable(options.plot, PICTURES)
     reading = flags.read_options(options)
     found = drift(
         read_asked(options.path, options.last, reading),
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(printable(str(found)))
     if not options.no_log and (root := root_if_any()):
-        from rcc.ops.tracking.runs import log_drift
+        from rcc.ops.runs import log_drift
 
         log_drift(root, found, options.path)
         print("Logged to MLflow with its picture; `rcc-causal ui` shows it.", file=sys.stderr)

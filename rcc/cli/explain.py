@@ -36,10 +36,11 @@ def run(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.data.collections.reading import read_labelled
     from rcc.present.explanation.evidence import gather
-    from rcc.present.explanation.explanation import Explanation, check_destination
+    from rcc.present.explanation.explanation import SUFFIXES, Explanation
+    from rcc.support.files import check_writable
 
     if options.out:
-        check_destination(options.out)
+        check_writable(options.out, SUFFIXES)
     judged, scales = _judge(load(options.model, task="pairs"), options)
     corpus = read_labelled(options.corpus) if options.corpus else None
     explanation = Explanation(gather(judged, options.threshold, corpus), scales)

@@ -45,10 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.present.graph.graph import check_destination
+    from rcc.present.graph.graph import SUFFIXES
+    from rcc.support.files import check_writable
 
     for path in options.out:
-        check_destination(path)
+        check_writable(path, SUFFIXES)
     graph, score = _find(options, options.truth)
     for path in options.out:
         graph.save(path)

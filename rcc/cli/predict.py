@@ -1,7 +1,6 @@
 """Judge two columns of a table, rank its pairs of columns, or judge each pair of a collection."""
 
 import argparse
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,15 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.data.writing import write_csv, write_submission
+    from rcc.data.writing import as_csv, as_submission
 
     verdicts, from_table = _judge(options)
     if options.json:
         print_json([verdict.to_dict() for verdict in verdicts])
     elif options.csv:
-        write_csv([_flat(verdict) for verdict in verdicts], sys.stdout)
+        print(as_csv(map(_flat, verdicts)), end="")
     elif options.submission:
-        write_submission(sys.stdout, [v.id for v in verdicts], [v.score for v in verdicts])
+        print(as_submission([v.id for v in verdicts], [v.score for v in verdicts]), end="")
     elif len(verdicts) == 1:
         print(printable(str(verdicts[0])))
     else:

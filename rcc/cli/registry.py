@@ -15,8 +15,8 @@ from rcc.cli.output import print_json, print_table
 from rcc.support.environment import own_environment
 
 if TYPE_CHECKING:
+    from rcc.ops.registry.gates import Gate
     from rcc.ops.registry.promotion import Decision
-    from rcc.ops.registry.verification import Gate
     from rcc.ops.registry.versions import Registry
 
 
@@ -34,7 +34,7 @@ class Models:
     @staticmethod
     def run(options: argparse.Namespace) -> None:
         from rcc.ops.registry.versions import Registry
-        from rcc.ops.tracking.store import store_errors
+        from rcc.ops.tracking import store_errors
 
         registry = Registry.open()
         with store_errors():
@@ -135,7 +135,7 @@ class Verify:
 
     @staticmethod
     def run(options: argparse.Namespace) -> int:
-        from rcc.ops.registry.verification import lineage, verify
+        from rcc.ops.registry.gates import lineage, verify
         from rcc.ops.registry.versions import Registry, uri_of
 
         registry = Registry.open()
@@ -166,7 +166,7 @@ class Ui:
 
     @staticmethod
     def run(options: argparse.Namespace) -> None:
-        from rcc.ops.tracking.store import Tracker
+        from rcc.ops.tracking import Tracker
 
         tracker, host, port = Tracker(), options.host, str(options.port)
         # The UI's front page is about traces, of which there are none.

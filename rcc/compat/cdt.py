@@ -14,7 +14,7 @@ from rcc.data.collections.public import data_folder, find_benchmarks
 from rcc.data.collections.reading import read_labelled, read_pairs
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import label_signs
-from rcc.data.writing import write_csv
+from rcc.data.writing import as_csv
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.features.base import check_choice
@@ -243,8 +243,7 @@ def _frame_pairs(frame: pd.DataFrame) -> Pairs:
 def _print_out(path: str | Path | None, ids: Iterable[Any], scores: list[float]) -> None:
     if path is not None:
         rows = [{"SampleID": i, "Predictions": s} for i, s in zip(ids, scores, strict=True)]
-        with Path(path).open("w", encoding="utf-8", newline="") as stream:
-            write_csv(rows, stream)
+        Path(path).write_bytes(as_csv(rows).encode())
 
 
 class RCC(TrainedModel):

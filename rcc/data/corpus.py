@@ -1,7 +1,7 @@
 """Labelled pairs, raw and featurized: their strata and weights, and splits that leak nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -160,13 +160,7 @@ def split(corpus: Corpus, shares: Mapping[str, float], seed: int) -> dict[str, C
         parts[chosen] = room.argmax()
         room[parts[chosen]] -= sizes[chosen]
     # The sets become the groups, so that intervals resample them whole.
-    regrouped = Corpus(
-        corpus.pairs,
-        corpus.labels,
-        corpus.weights,
-        np.char.add("own-", sets.astype(str)),
-        corpus.families,
-    )
+    regrouped = replace(corpus, groups=np.char.add("own-", sets.astype(str)))
     return {
         name: regrouped[rng.permutation(np.flatnonzero(parts[sets] == number))]
         for number, name in enumerate(shares)

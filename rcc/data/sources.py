@@ -1,4 +1,4 @@
-"""Bytes and text from a file, a pipe or standard input, gzipped or not."""
+"""Bytes and text from a file, a pipe or standard input, and the largest inputs that are read."""
 
 import gzip
 import io
@@ -13,9 +13,18 @@ from typing import IO, Any, cast
 
 from charset_normalizer import from_bytes
 
-from rcc.data import limits
 from rcc.errors import InputError
 
+# A table is held in memory several times over: as bytes, as text, as cells and as numbers.
+MAX_BYTES = 1_000_000_000
+# A pairs file streams, so it may be larger than a table.
+MAX_STREAMED_BYTES = 10_000_000_000
+# The cells take 800 MB as floats. A spreadsheet has at most 16,384 columns.
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 100_000_000
+# A sheet is loaded from corner to corner, at 32 bytes a cell however few are filled.
+MAX_SPARSE_CELLS = 20_000_000
 Source = str | Path
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -25,6 +34,28 @@ _NOT_TEXT = (
     "It is not text in UTF-8, UTF-16, Windows-1252 or the encoding given, or a byte is damaged. "
     "Name its encoding, as in --encoding cp1251, or save it again as CSV (UTF-8) or xlsx."
 )
+
+
+def check_bytes(size: int, *, streamed: bool = False) -> None:
+    limit = MAX_STREAMED_BYTES if streamed else MAX_BYTES
+    if size > limit:
+        raise InputError(
+            f"It holds more than the limit of {limit / 1e6:,g} MB, uncompressed. "
+            "Keep only the columns that you need, or a sample of the rows."
+        )
+
+
+def check_shape(rows: int, columns: int = 1) -> None:
+    for count, limit, noun in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"It has {count:,} {noun}, and the limit is {limit:,}. "
+                "Keep only the columns that you need, or a sample of the rows."
+            )
 
 
 def source_name(path: Source) -> str:
@@ -54,7 +85,7 @@ def open_bytes(path: Source, *, streamed: bool = True) -> Iterator[IO[bytes]]:
     is_pipe = str(path) == "-" or file.is_fifo() or file.is_char_device()
     with io.BytesIO(_drain(str(path), sys.stdin)) if is_pipe else file.open("rb") as stream:
         compressed = stream.read(2) == b"\x1f\x8b"
-        limits.check_bytes(stream.seek(0, io.SEEK_END), streamed=streamed)
+        check_bytes(stream.seek(0, io.SEEK_END), streamed=streamed)
         stream.seek(0)
         yield cast("IO[bytes]", gzip.GzipFile(fileobj=stream)) if compressed else stream
 
@@ -77,12 +108,12 @@ def stream_lines(path: Source, encoding: str | None = None) -> Iterator[str]:
     """Read a file too large to decode at once. Its first lines beyond ASCII show its encoding."""
     with open_bytes(path) as stream:
         while (lines := _next_lines(stream)) and lines.isascii():
-            limits.check_bytes(stream.tell(), streamed=True)
+            check_bytes(stream.tell(), streamed=True)
         stream.seek(0)
         text = io.TextIOWrapper(stream, encoding or _encoding_of(lines))
-        while line := text.readline(limits.MAX_BYTES + 1):
-            limits.check_bytes(len(line))
-            limits.check_bytes(stream.tell(), streamed=True)
+        while line := text.readline(MAX_BYTES + 1):
+            check_bytes(len(line))
+            check_bytes(stream.tell(), streamed=True)
             yield line
 
 
@@ -115,6 +146,6 @@ def _drain(path: str, stdin: Any) -> bytes:
 def _read_within_limit(stream: IO[bytes]) -> bytes:
     content = io.BytesIO()
     while block := stream.read(1 << 20):
-        limits.check_bytes(content.tell() + len(block))
+        check_bytes(content.tell() + len(block))
         content.write(block)
     return content.getvalue()

@@ -1,46 +1,27 @@
 """CSV output that is safe to open in a spreadsheet."""
 
 import csv
+import io
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import IO, Any
-
-from rcc.errors import InputError
+from typing import Any
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def write_csv(records: Sequence[Mapping[str, Any]], stream: IO[str]) -> None:
-    """Write one row a record, under every key that occurs. None and NaN are empty cells."""
+def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
+    """Give one row a record, under every key that occurs. None and NaN are empty cells."""
+    records, stream = list(records), io.StringIO()
     names = list(dict.fromkeys(name for record in records for name in record))
-    rows = ([record.get(name) for name in names] for record in records)
-    if names:
-        _write_rows([names, *rows], stream)
+    rows = [names, *(map(record.get, names) for record in records)] if names else []
+    csv.writer(stream, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return stream.getvalue()
 
 
-def write_submission(
-    target: str | Path | IO[str], ids: Sequence[str], scores: Iterable[float | None]
-) -> None:
-    """Write ChaLearn's `SampleID,Target`. The format has no gaps, so a missing score is 0."""
+def as_submission(ids: Sequence[str], scores: Sequence[float | None]) -> str:
+    """Give ChaLearn's `SampleID,Target`. The format has no gaps, so a missing score is 0."""
     values = [0.0 if score is None or math.isnan(score) else float(score) for score in scores]
-    if len(values) != len(ids):
-        raise InputError(f"There are {len(ids):,} ids but {len(values):,} scores.")
-    rows = [("SampleID", "Target"), *zip(ids, values, strict=True)]
-    if not isinstance(target, str | Path):
-        _write_rows(rows, target)
-        return
-    try:
-        with Path(target).open("w", encoding="utf-8", newline="") as stream:
-            _write_rows(rows, stream)
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}. Choose another path.") from None
-
-
-def _write_rows(rows: Iterable[Sequence[Any]], stream: IO[str]) -> None:
-    csv.writer(stream, lineterminator="\n").writerows(
-        [_inert(cell) for cell in row] for row in rows
-    )
+    return as_csv({"SampleID": id, "Target": value} for id, value in zip(ids, values, strict=True))
 
 
 def _inert(cell: Any) -> Any:

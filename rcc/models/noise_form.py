@@ -1,5 +1,6 @@
 """A model whose classes are the noise forms. A pair has no mirror image here."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -26,12 +27,12 @@ def embed(featurizer: Featurizer, corpus: FormCorpus) -> Embedded:
     return Embedded(forward, mirrored, corpus.forms, np.ones(len(corpus)), ids=ids)
 
 
+@dataclass(eq=False, repr=False)
 class FormTrees(Estimator):
     """LightGBM, with one tree a round for each of `OUTCOMES`."""
 
-    def __init__(self, rounds: Count = 450, random_state: Seed = 0) -> None:
-        self.rounds = rounds
-        self.random_state = random_state
+    rounds: Count = 450
+    random_state: Seed = 0
 
     def fit(self, training: Embedded) -> Self:
         settings = {

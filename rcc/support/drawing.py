@@ -14,8 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from rcc.errors import InputError
-from rcc.support.files import check_writable, write_bytes
+from rcc.support.files import PICTURES, check_writable, write_bytes
 
 # From the Okabe-Ito palette, which colour-blind readers can tell apart.
 COLOURS = {
@@ -74,12 +73,6 @@ def _text_left_to_the_viewer() -> Iterator[None]:
             filters.remove(_IGNORE_GLYPHS)
 
 
-def picture_form(path: Path) -> str:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: end the picture's name in .png, .svg or .pdf.")
-    check_writable(path)
-    return path.suffix.lower()[1:]
-
-
 def save_picture(draw: Callable[[], Figure], path: Path) -> None:
-    write_bytes(path, render(draw, picture_form(path)))
+    check_writable(path, PICTURES)
+    write_bytes(path, render(draw, path.suffix.lower()[1:]))

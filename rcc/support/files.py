@@ -8,12 +8,14 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from rcc.errors import InputError
+
+PICTURES = (".png", ".svg", ".pdf")
 
 
 @contextmanager
@@ -25,8 +27,10 @@ def staged_folder(folder: Path) -> Iterator[Path]:
         _swap(staging, folder)
 
 
-def check_writable(path: Path) -> None:
-    """Refuse, before any work is done, a path at which no file can be written."""
+def check_writable(path: Path, suffixes: Sequence[str] = ()) -> None:
+    """Refuse, before any work is done, a path at which no file of those forms can be written."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: end the name in {', '.join(suffixes[:-1])} or {suffixes[-1]}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())

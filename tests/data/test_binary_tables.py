@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.tables import delimited
 from rcc.errors import InputError
 
@@ -62,7 +62,7 @@ def test_repeated_text_in_parquet_counts_in_full(read, monkeypatch, text_type):
     notes = pa.array(["n" * 1000] * 999 + [None], text_type)
     pq.write_table(pa.table({"x": range(1000), "note": notes}), content := io.BytesIO())
     assert read(content.getvalue()).rows == 1000
-    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(sources, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match=r"limit of 0\.1 MB"):
         read(content.getvalue())
 
@@ -71,7 +71,7 @@ def test_repeated_text_in_parquet_counts_in_full(read, monkeypatch, text_type):
     ("separator", "step"), [(",", "decode"), ("\t", "decode"), (" ", "TextRows")]
 )
 def test_too_many_cells_are_refused_before_they_take_memory(read, monkeypatch, separator, step):
-    monkeypatch.setattr(limits, "MAX_CELLS", 999)
+    monkeypatch.setattr(sources, "MAX_CELLS", 999)
     monkeypatch.delattr(delimited, step)
     with pytest.raises(InputError, match="1,000 cells"):
         read(gzip.compress(((separator.join("1" * 10) + "\n") * 101).encode()))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.collections.public import BENCHMARKS, data_folder, find_benchmarks
 from rcc.data.collections.reading import is_collection, read_labelled, read_pairs
 from rcc.data.columns import Kind
@@ -230,7 +230,7 @@ def test_refusals(write, files, message):
 
 
 def test_a_pairs_file_is_limited_after_gunzip(write, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_STREAMED_BYTES", 500)
+    monkeypatch.setattr(sources, "MAX_STREAMED_BYTES", 500)
     with pytest.raises(InputError, match="limit"):
         read_pairs(write(gzip.compress((ONE_FILE + "p,1 2,3 4,1\n" * 100).encode())))
 

@@ -4,7 +4,7 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.columns import Kind
 from rcc.errors import InputError
 
@@ -79,6 +79,6 @@ def test_large_and_damaged_files_are_refused(read, saved, monkeypatch, kind):
     content = saved(kind)
     with pytest.raises(InputError, match="no readable"):
         read(content[:150])
-    monkeypatch.setattr(limits, "MAX_CELLS", 8)
+    monkeypatch.setattr(sources, "MAX_CELLS", 8)
     with pytest.raises(InputError, match="the limit is 8"):
         read(content)

@@ -11,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.columns import Kind
 from rcc.data.tables.table import Table, read_table
 from rcc.errors import InputError, InputWarning
@@ -197,7 +197,7 @@ def test_a_path_that_is_no_file(tmp_path):
     [("BYTES", 500, "MB"), ("ROWS", 99, "rows"), ("COLUMNS", 1, "columns"), ("CELLS", 99, "cells")],
 )
 def test_limits_hold_after_gunzip(read, monkeypatch, limit, value, message):
-    monkeypatch.setattr(limits, f"MAX_{limit}", value)
+    monkeypatch.setattr(sources, f"MAX_{limit}", value)
     with pytest.raises(InputError, match=message):
         read(gzip.compress((CLEAN + BODY * 50).encode()))
 

@@ -4,14 +4,11 @@ import io
 import numpy as np
 import pytest
 
-from rcc.data.writing import write_csv, write_submission
-from rcc.errors import InputError
+from rcc.data.writing import as_csv, as_submission
 
 
 def written(records):
-    stream = io.StringIO()
-    write_csv(records, stream)
-    return list(csv.reader(io.StringIO(stream.getvalue())))
+    return list(csv.reader(io.StringIO(as_csv(records))))
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+a", "-a", "@a", " =a", "\ta"])
@@ -24,8 +21,6 @@ def test_numbers_stay_numbers_and_gaps_stay_empty():
     assert written(records) == [["x", "score", "reason"], ['a,"b"\n=c', "-0.5", ""], ["", "", ""]]
 
 
-def test_submission(tmp_path):
-    write_submission(tmp_path / "out.csv", ["v1", "v2", "v3"], [-0.25, None, np.nan])
-    assert (tmp_path / "out.csv").read_text() == "SampleID,Target\nv1,-0.25\nv2,0.0\nv3,0.0\n"
-    with pytest.raises(InputError, match="Cannot write"):
-        write_submission(tmp_path / "absent" / "out.csv", ["v1"], [1])
+def test_submission():
+    text = as_submission(["v1", "v2", "v3"], [-0.25, None, np.nan])
+    assert text == "SampleID,Target\nv1,-0.25\nv2,0.0\nv3,0.0\n"

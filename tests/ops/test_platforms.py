@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from rcc.ops.serving.service import bound_socket
-from rcc.ops.tracking.store import Tracker
+from rcc.ops.tracking import Tracker
 from tests.conftest import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())

@@ -7,10 +7,10 @@ import pytest
 import rcc
 from rcc.errors import InputError
 from rcc.models.features.hybrid import HybridFeatures
+from rcc.ops.registry.gates import verify
 from rcc.ops.registry.history import history, move_champion
 from rcc.ops.registry.promotion import promote, rollback
 from rcc.ops.registry.registration import Candidate, register
-from rcc.ops.registry.verification import verify
 from rcc.ops.registry.versions import Registry
 from rcc.ops.serving.service import Follower
 from tests.files import write_pairs_file

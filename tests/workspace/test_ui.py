@@ -13,7 +13,7 @@ import pytest
 from mlflow.models import Model
 
 from rcc.ops.registry.versions import Registry
-from rcc.ops.tracking.store import DESCRIPTION, numbers
+from rcc.ops.tracking import DESCRIPTION, numbers
 from tests.conftest import need_chromium
 from tests.workspace.conftest import Workspace, free_port, wait_until
 

@@ -115,17 +115,7 @@ class Traffic:
 
 
 def read_traffic(path: str | Path, last: int | None = None) -> Traffic:
-    """Read what `serve --capture` has kept, even while it runs.
-
-    Parameters
-    ----------
-    path : the capture folder.
-    last : read only so many of the newest pairs.
-
-    Examples
-    --------
-    >>> read_traffic("traffic").records.verdict.value_counts()  # doctest: +SKIP
-    """
+    """Read what `serve --capture` has kept, even while it runs: all, or the `last` pairs."""
     folder = Path(path).expanduser()
     with naming(path):
         check_format(folder)
@@ -198,10 +188,7 @@ class Asked:
 class CaptureWriter:
     """Appends to a capture folder, which it creates if need be. Several processes may share one.
 
-    Parameters
-    ----------
-    folder : an absent or empty folder, or an earlier capture.
-    most_bytes : the size of the folder past which nothing but labels is added.
+    Once it holds `most_bytes`, nothing but labels is added.
     """
 
     def __init__(self, folder: str | Path, most_bytes: float = float("inf")) -> None:

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -200,28 +200,21 @@ def read_own_pairs(path: Source, weight: float = 1, options: ReadOptions | None 
     return corpus
 
 
-@dataclass(frozen=True)
-class Selection:
-    """A table's pairs come in batches, since all of them at once may not fit in memory."""
-
-    batches: Iterator[Pairs]
-    from_table: bool
-
-
-def select_pairs(path: Source, options: ReadOptions) -> Selection:
-    """Take a collection's pairs, or every two columns of a table."""
+def read_unlabelled(path: Source, options: ReadOptions) -> Iterator[Pair]:
+    """Yield a collection's pairs, or every two columns of a table under their names."""
     if is_collection(path, options):
-        return Selection(iter([read_pairs(path, options)]), from_table=False)
+        yield from read_pairs(path, options)
+        return
     table = read_table(path, options)
     if len(table.names) == 2:
-        return Selection(iter([Pairs([table.pair(*table.names)])]), from_table=True)
+        yield replace(table.pair(*table.names), id=", ".join(table.names))
+        return
     usable, skipped = table.usable_columns()
     reasons = [Code.NOT_USABLE.of(name, reason=why.rstrip(".")) for name, why in skipped.items()]
-    chosen, size = choose_columns(table, usable, reasons, None), pairs_a_batch(table)
+    chosen = choose_columns(table, usable, reasons, None)
     announce(reasons, table.source)
-    pairs = (Pair.from_columns(two, str(number)) for number, two in enumerate(chosen, 1))
-    batches = (Pairs(itertools.islice(pairs, size)) for _ in range(0, len(chosen), size))
-    return Selection(batches, from_table=True)
+    for x, y in chosen:
+        yield Pair.from_columns([x, y], f"{x.name}, {y.name}")
 
 
 def choose_columns(

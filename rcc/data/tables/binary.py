@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.cells.array_likes import as_pandas
 from rcc.data.cells.parse import without_sentinels
 from rcc.data.cells.spelling import Spelling
@@ -66,15 +66,15 @@ def _read_parquet(data: bytes) -> pa.Table:
 
     file = pq.ParquetFile(pa.BufferReader(data))
     meta = file.metadata
-    limits.check_shape(meta.num_rows, meta.num_columns)
+    sources.check_shape(meta.num_rows, meta.num_columns)
     groups = map(meta.row_group, range(meta.num_row_groups))
-    limits.check_bytes(sum(group.total_byte_size for group in groups))
+    sources.check_bytes(sum(group.total_byte_size for group in groups))
     # A text that is stored once may fill a million rows.
     texts = [field.name for field in file.schema_arrow if _TEXT.match(str(field.type))]
     coded = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(texts)
     chunks = (chunk for column in coded.columns for chunk in column.chunks)
     sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in chunks)
-    limits.check_bytes(sum(pc.sum(size, min_count=0).as_py() for size in sizes))
+    sources.check_bytes(sum(pc.sum(size, min_count=0).as_py() for size in sizes))
     return file.read()
 
 
@@ -86,8 +86,8 @@ def _read_feather(data: bytes) -> pa.Table:
     # Batches may be compressed, so the limits are checked as they are unpacked.
     file, batches, rows, size = pa.ipc.open_file(data), [], 0, 0
     for batch in map(file.get_batch, range(file.num_record_batches)):
-        limits.check_shape(rows := rows + batch.num_rows, batch.num_columns)
-        limits.check_bytes(size := size + batch.nbytes)
+        sources.check_shape(rows := rows + batch.num_rows, batch.num_columns)
+        sources.check_bytes(size := size + batch.nbytes)
         batches.append(batch)
     return pa.Table.from_batches(batches, file.schema)
 
@@ -109,7 +109,7 @@ def read_sheet(data: bytes, sheet: str | None, path: Source) -> TextRows:
             remark(
                 Code.ASSUMED_SHEET.of(sheet=chosen.name, sheets=", ".join(names)), source_name(path)
             )
-        limits.check_shape(chosen.height - 1, chosen.width)
+        sources.check_shape(chosen.height - 1, chosen.width)
         rows, (top, left) = chosen.to_python(), chosen.start or (0, 0)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
@@ -128,12 +128,12 @@ def read_sheet(data: bytes, sheet: str | None, path: Source) -> TextRows:
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
     """Calamine allocates every cell up to the farthest, and aborts the process if it cannot."""
-    limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+    sources.check_bytes(sum(member.file_size for member in archive.infolist()))
     for xml in map(archive.read, archive.namelist()):
         rows = columns = 0
         for cell in _FILLED_CELL.finditer(xml):
             rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
-        if rows * columns > max(limits.MAX_SPARSE_CELLS, len(xml) / 10):
+        if rows * columns > max(sources.MAX_SPARSE_CELLS, len(xml) / 10):
             raise InputError(
                 f"A sheet reaches row {rows:,} and column {columns:,}, though few of its cells are "
                 "filled. Delete the stray cells (Ctrl+End finds them), or save the table as CSV."
@@ -172,9 +172,9 @@ def read_statistical(data: bytes, options: ReadOptions) -> pd.DataFrame:
         settings["user_missing"] = True
     try:
         _, meta = read(io.BytesIO(data), metadataonly=True, **settings)
-        limits.check_shape(meta.number_rows or 0, meta.number_columns)
+        sources.check_shape(meta.number_rows or 0, meta.number_columns)
         # Not every format states its number of rows.
-        most_rows = min(limits.MAX_ROWS, limits.MAX_CELLS // max(meta.number_columns, 1))
+        most_rows = min(sources.MAX_ROWS, sources.MAX_CELLS // max(meta.number_columns, 1))
         frame, meta = read(io.BytesIO(data), row_limit=most_rows + 1, **settings)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
         raise InputError(

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.cells.spelling import matches
 from rcc.data.options import WHITESPACE, ReadOptions
 from rcc.data.sources import decode
@@ -95,7 +95,7 @@ class TextRows:
 
 def records(lines: Iterable[str], separator: str) -> Any:
     # One cell of a pairs file holds a whole variable. The setting is global, so it only grows.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), sources.MAX_BYTES))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -125,12 +125,12 @@ def whole_records(
 
 def split_text(data: bytes, options: ReadOptions) -> tuple[TextRows, str, list[str]]:
     """Return the cells, the separator, and the cells of the comment right above the first row."""
-    if len(data) > limits.MAX_CELLS:
+    if len(data) > sources.MAX_CELLS:
         # Refused before it is copied, since the copies of a file this large take gigabytes.
         ends, gaps = (max(map(data.count, marks)) for marks in (b"\r\n", b"\t;|,"))
-        limits.check_shape(ends - 1, gaps // max(ends, 1) + 1)
+        sources.check_shape(ends - 1, gaps // max(ends, 1) + 1)
     text = decode(data, options.encoding).replace("\r\n", "\n").replace("\r", "\n")
-    limits.check_shape(text.count("\n") - 1)
+    sources.check_shape(text.count("\n") - 1)
     declared = re.match(r'"?sep=(.)"?\n', text[:10])
     if _OTHER_FORMAT.match(text[:100]):
         raise InputError("It looks like JSON, HTML or PDF, not a table. Save it as CSV or xlsx.")
@@ -145,7 +145,9 @@ def split_text(data: bytes, options: ReadOptions) -> tuple[TextRows, str, list[s
     separator = options.separator or (declared[1] if declared else _find_separator(sample))
     # Counted before they are split, since a cell takes far more memory than its text.
     width = text.count(separator) // len(kept) + 1
-    limits.check_shape(len(kept) - 1, len(sample[-1].split()) if separator == WHITESPACE else width)
+    sources.check_shape(
+        len(kept) - 1, len(sample[-1].split()) if separator == WHITESPACE else width
+    )
 
     comment: list[str] = []
     if kept[0] > 0 and comments[kept[0] - 1]:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.cells.dates import MOMENT
 from rcc.data.cells.numbers import plain_numbers
 from rcc.data.cells.spelling import MISSING_AMONG_NUMBERS, matches
@@ -164,7 +164,7 @@ def name_rows(
     """A workbook has no `separator`, and its cells cannot slip into the wrong column."""
     if len(written) == 0:
         raise InputError("It is empty. Export the table again.")
-    limits.check_shape(len(written) - 1, written.width)
+    sources.check_shape(len(written) - 1, written.width)
     # Qualtrics writes names, then questions, then these.
     if written[2:3].matching(r'^\{"ImportId"', written.width).any():
         written = written[np.r_[0, 3 : len(written)]]

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rcc.data import limits
+from rcc.data import sources
 from rcc.data.cells.array_likes import as_array, as_pandas
 from rcc.data.cells.numbers import evident_decimal
 from rcc.data.cells.parse import as_strings, parse_cells, parse_series
@@ -102,7 +102,7 @@ class Table:
         options = replace(options or ReadOptions(), **given)
         with naming(source):
             frame = _as_frame(as_pandas(frame))
-            limits.check_shape(*frame.shape)
+            sources.check_shape(*frame.shape)
         levels = [n for n in frame.index.names if n is not None and n not in frame.columns]
         frame = frame.reset_index(levels) if levels else frame
         names = [
@@ -215,7 +215,7 @@ class Table:
             )
         names = [name for name in self.names if name != column.name]
         with naming(self.source):
-            limits.check_shape(int(min(values.sum(), 1e18)), len(names))
+            sources.check_shape(int(min(values.sum(), 1e18)), len(names))
         (table,) = self.split(names, [np.repeat(np.arange(self.rows), values.astype(np.int64))])
         table.diagnostics, table.is_counted = list(self.diagnostics), True
         return table

@@ -1,6 +1,7 @@
 """Gradient-boosted trees, grown by LightGBM and kept as plain arrays."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -22,26 +23,17 @@ _NAN_LEFT, _SAW_NAN = 2, 8
 _FEWEST_OF_A_CLASS = 20
 
 
+@dataclass(eq=False, repr=False)
 class Boosting(Classifier):
     """LightGBM, with its settings. `n_estimators` trees decide direction; fewer serve the rest."""
 
-    def __init__(
-        self,
-        n_estimators: Size | Annotated[float, Interval(ge=1, le=LARGEST_SIZE), MultipleOf(1)] = 300,
-        learning_rate: Positive = 0.06,
-        num_leaves: Annotated[int, Interval(ge=2, le=131_072)] = 31,
-        min_child_samples: CountOrZero = 20,
-        colsample_bytree: Share = 0.15,
-        reg_lambda: NonNegative = 10.0,
-        random_state: Annotated[int, Interval(ge=-(2**63), lt=2**64)] | None = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.num_leaves = num_leaves
-        self.min_child_samples = min_child_samples
-        self.colsample_bytree = colsample_bytree
-        self.reg_lambda = reg_lambda
-        self.random_state = random_state
+    n_estimators: Size | Annotated[float, Interval(ge=1, le=LARGEST_SIZE), MultipleOf(1)] = 300
+    learning_rate: Positive = 0.06
+    num_leaves: Annotated[int, Interval(ge=2, le=131_072)] = 31
+    min_child_samples: CountOrZero = 20
+    colsample_bytree: Share = 0.15
+    reg_lambda: NonNegative = 10.0
+    random_state: Annotated[int, Interval(ge=-(2**63), lt=2**64)] | None = 0
 
     def fit(self, training: Embedded) -> Self:
         self.heads_: list[Trees | float] = []

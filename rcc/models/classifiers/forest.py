@@ -1,5 +1,6 @@
 """The random forest of the RCC paper, and its variants."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -14,24 +15,16 @@ from rcc.support.compiled import thread_count
 from rcc.support.estimators import Count, SeedOrGenerator, Share, Size
 
 
+@dataclass(eq=False, repr=False)
 class Forest(Classifier):
     """scikit-learn's random forest or extra trees, with its settings, on both orientations."""
 
-    def __init__(
-        self,
-        n_estimators: Size = 100,
-        min_samples_leaf: Count | Annotated[float, Interval(gt=0, lt=1)] = 2,
-        max_features: Count | Share | Literal["sqrt", "log2"] | None = "sqrt",
-        max_depth: Count | None = None,
-        random_state: SeedOrGenerator = 0,
-        extra_trees: bool = False,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.random_state = random_state
-        self.extra_trees = extra_trees
+    n_estimators: Size = 100
+    min_samples_leaf: Count | Annotated[float, Interval(gt=0, lt=1)] = 2
+    max_features: Count | Share | Literal["sqrt", "log2"] | None = "sqrt"
+    max_depth: Count | None = None
+    random_state: SeedOrGenerator = 0
+    extra_trees: bool = False
 
     def fit(self, training: Embedded) -> Self:
         self.columns_, self.trees_ = self._grow(*both_orientations(training))

@@ -1,5 +1,6 @@
 """A small network in NumPy alone, which reads a pair and its mirror image with the same weights."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
@@ -90,33 +91,21 @@ class AdamW:
             layer -= rate * mean / np.sqrt(square)
 
 
+@dataclass(eq=False, repr=False)
 class MirroredNetwork(Classifier):
     """Two hidden layers, of `width` and half as many units, trained by AdamW without PyTorch.
 
     A pair's log-odds are the network's output for it plus that for its mirror image; for direction,
     minus. Training negates the variables at random, and an answer averages the four choices.
     `batch_size` counts pairs. `predict_symmetric` takes two matrices of shape (pairs, features).
-
-    >>> from rcc import make_learner
-    >>> make_learner("rcc_net", width=32).classifier
-    MirroredNetwork(width=32)
     """
 
-    def __init__(
-        self,
-        width: LayerWidth = 128,
-        epochs: Count = 60,
-        batch_size: Count = 128,
-        learning_rate: Share = 0.003,
-        weight_decay: NonNegative = 0.3,
-        random_state: SeedOrGenerator = 0,
-    ) -> None:
-        self.width = width
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.random_state = random_state
+    width: LayerWidth = 128
+    epochs: Count = 60
+    batch_size: Count = 128
+    learning_rate: Share = 0.003
+    weight_decay: NonNegative = 0.3
+    random_state: SeedOrGenerator = 0
 
     def fit(self, training: Embedded) -> Self:
         check_settings(self)

@@ -6,6 +6,7 @@ scatter plots (Singh et al., 2017). Importing this needs no PyTorch.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from math import isqrt
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -147,35 +148,23 @@ class NeuralClassifier(Classifier):
         return layers.to_empty(device="cpu")
 
 
+@dataclass(eq=False, repr=False)
 class ImageNetwork(NeuralClassifier):
     """Classifies `ScatterImages`. Without `residuals` it sees only the paper's two images.
 
     `network().last_convolution` is the layer for Grad-CAM.
     """
 
-    def __init__(
-        self,
-        residuals: bool = True,
-        width: LayerWidth = 16,
-        epochs: Count = 20,
-        batch_size: Count = 64,
-        learning_rate: NonNegative = 0.006,
-        weight_decay: NonNegative = 0.05,
-        held_out_share: ShareBelowOne = 0.05,
-        patience: Count = 12,
-        device: str = "auto",
-        random_state: SeedOrGenerator = 0,
-    ) -> None:
-        self.residuals = residuals
-        self.width = width
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.held_out_share = held_out_share
-        self.patience = patience
-        self.device = device
-        self.random_state = random_state
+    residuals: bool = True
+    width: LayerWidth = 16
+    epochs: Count = 20
+    batch_size: Count = 64
+    learning_rate: NonNegative = 0.006
+    weight_decay: NonNegative = 0.05
+    held_out_share: ShareBelowOne = 0.05
+    patience: Count = 12
+    device: str = "auto"
+    random_state: SeedOrGenerator = 0
 
     def _layers(self, columns: int) -> "Network":
         from rcc.models.classifiers.torch_networks import ImageLayers
@@ -187,6 +176,7 @@ class ImageNetwork(NeuralClassifier):
         return ImageLayers(size, self.width, self.residuals)
 
 
+@dataclass(eq=False, repr=False)
 class PointNetwork(NeuralClassifier):
     """Equation 4.14 on a `PointSample`: a learned map of each point, their mean, a classifier.
 
@@ -194,29 +184,16 @@ class PointNetwork(NeuralClassifier):
     adds each point's residual and spread under a regression in each direction.
     """
 
-    def __init__(
-        self,
-        inputs: Literal["values", "ranks", "residuals"] = "residuals",
-        width: LayerWidth = 32,
-        epochs: Count = 40,
-        batch_size: Count = 64,
-        learning_rate: NonNegative = 0.006,
-        weight_decay: NonNegative = 0.05,
-        held_out_share: ShareBelowOne = 0.05,
-        patience: Count = 12,
-        device: str = "auto",
-        random_state: SeedOrGenerator = 0,
-    ) -> None:
-        self.inputs = inputs
-        self.width = width
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.held_out_share = held_out_share
-        self.patience = patience
-        self.device = device
-        self.random_state = random_state
+    inputs: Literal["values", "ranks", "residuals"] = "residuals"
+    width: LayerWidth = 32
+    epochs: Count = 40
+    batch_size: Count = 64
+    learning_rate: NonNegative = 0.006
+    weight_decay: NonNegative = 0.05
+    held_out_share: ShareBelowOne = 0.05
+    patience: Count = 12
+    device: str = "auto"
+    random_state: SeedOrGenerator = 0
 
     def _layers(self, columns: int) -> "Network":
         from rcc.models.classifiers.torch_networks import PointLayers

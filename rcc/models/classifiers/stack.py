@@ -1,6 +1,6 @@
 """A stack of several learners: their features side by side, and a blend of their answers."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -19,16 +19,14 @@ from rcc.support.estimators import SeedOrGenerator, check_settings
 SEPARATOR = "/"
 
 
+@dataclass(eq=False, repr=False)
 class MemberFeatures(BothWaysFeaturizer):
     """`members` joins learners' names with `+`. A column is named `member/feature`."""
 
     fit_pairs = 2000
 
-    def __init__(
-        self, members: str = "hybrid+jarfo+anm+igci", random_state: SeedOrGenerator = 0
-    ) -> None:
-        self.members = members
-        self.random_state = random_state
+    members: str = "hybrid+jarfo+anm+igci"
+    random_state: SeedOrGenerator = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         names = [name.strip() for name in self.members.split("+")]
@@ -63,17 +61,15 @@ class MemberFeatures(BothWaysFeaturizer):
         )
 
 
+@dataclass(eq=False, repr=False)
 class Stack(Classifier):
     """For each question, a weighted sum of the members' log-odds, with no weight below zero.
 
     The weights are fitted on out-of-fold predictions. With no `folds` they are equal: a blend.
     """
 
-    def __init__(
-        self, folds: Literal[0] | Annotated[int, Ge(2)] = 3, random_state: SeedOrGenerator = 0
-    ) -> None:
-        self.folds = folds
-        self.random_state = random_state
+    folds: Literal[0] | Annotated[int, Ge(2)] = 3
+    random_state: SeedOrGenerator = 0
 
     def fit(self, training: Embedded) -> Self:
         check_settings(self)

@@ -1,5 +1,6 @@
 """A support vector machine on embeddings, the RCC paper's alternative to its forest."""
 
+from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from rcc.support.arrays import Floats, Matrix
 from rcc.support.estimators import LARGEST_SIZE, Positive
 
 
+@dataclass(eq=False, repr=False)
 class SupportVectors(Classifier):
     """A hinge loss for each of the three questions. Its margins need calibrating.
 
@@ -18,17 +20,10 @@ class SupportVectors(Classifier):
     times the width at which a typical distance has exponent -1. With no components it is linear.
     """
 
-    def __init__(
-        self,
-        n_components: Annotated[int, Interval(ge=0, le=LARGEST_SIZE)] = 1500,
-        scale: Positive = 1.0,
-        alpha: Positive = 1e-4,
-        random_state: Annotated[int, Interval(ge=0, lt=2**32)] | np.random.RandomState | None = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.scale = scale
-        self.alpha = alpha
-        self.random_state = random_state
+    n_components: Annotated[int, Interval(ge=0, le=LARGEST_SIZE)] = 1500
+    scale: Positive = 1.0
+    alpha: Positive = 1e-4
+    random_state: Annotated[int, Interval(ge=0, lt=2**32)] | np.random.RandomState | None = 0
 
     def fit(self, training: Embedded) -> Self:
         from sklearn.linear_model import SGDClassifier

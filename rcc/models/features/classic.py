@@ -7,6 +7,7 @@ constants, so both are frozen.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any, Literal, Self, get_args
@@ -273,6 +274,7 @@ _VARIANTS: dict[str, Callable[[Floats, Floats], float]] = {
 _BY_NAME = _VARIANTS | {"slope": slope}
 
 
+@dataclass(eq=False, repr=False)
 class ClassicScores(AntisymmetricFeaturizer):
     """One column for a named `score`, or with "all" a column for each variant of `SCORES`.
 
@@ -280,15 +282,9 @@ class ClassicScores(AntisymmetricFeaturizer):
     a pair with categories is first put in canonical form.
     """
 
-    def __init__(
-        self,
-        score: Score = "all",
-        reference: Reference = "uniform",
-        estimator: Estimator = "entropy",
-    ) -> None:
-        self.score = score
-        self.reference = reference
-        self.estimator = estimator
+    score: Score = "all"
+    reference: Reference = "uniform"
+    estimator: Estimator = "entropy"
 
     def score_names(self) -> Sequence[str]:
         check_choice("score", self.score, get_args(Score))

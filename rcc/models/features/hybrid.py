@@ -4,6 +4,7 @@ Stored models depend on this arithmetic and its constants, so both are frozen.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -126,6 +127,7 @@ def _describe_direction(
         cloud[1, row] = min(max(0.8 * on_values[3, row], -4.0), 4.0)
 
 
+@dataclass(eq=False, repr=False)
 class HybridFeatures(BothWaysFeaturizer):
     """For x→y and for y→x: the cause's shape, and location-scale fits of the effect on values, on
     Gaussianised ranks and after stabilising its variance; then the two directions' difference.
@@ -134,12 +136,9 @@ class HybridFeatures(BothWaysFeaturizer):
     `n_features` random features each. Longer pairs are cut to `max_rows` rows.
     """
 
-    def __init__(
-        self, n_features: Size = 16, max_rows: RowLimit = 3000, random_state: SeedOrGenerator = 0
-    ) -> None:
-        self.n_features = n_features
-        self.max_rows = max_rows
-        self.random_state = random_state
+    n_features: Size = 16
+    max_rows: RowLimit = 3000
+    random_state: SeedOrGenerator = 0
 
     def pair_columns(self) -> int:
         return 2

@@ -7,6 +7,7 @@ Stored models depend on this arithmetic and its constants, so both are frozen.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -38,6 +39,7 @@ Bandwidth = Annotated[float, Ge(NARROWEST)]
 Rule = Literal["direct", "vote"]
 
 
+@dataclass(eq=False, repr=False)
 class KcdcFeatures(PerPairFeaturizer):
     """The log deviance and the log of one minus the mean norm, for each setting of a grid.
 
@@ -45,17 +47,10 @@ class KcdcFeatures(PerPairFeaturizer):
     None stands for three default values. Longer pairs are cut to `max_rows` rows.
     """
 
-    def __init__(
-        self,
-        input_bandwidths: list[Bandwidth] | None = None,
-        output_bandwidths: list[Bandwidth] | None = None,
-        penalties: list[Positive] | None = None,
-        max_rows: RowLimit = 3000,
-    ) -> None:
-        self.input_bandwidths = input_bandwidths
-        self.output_bandwidths = output_bandwidths
-        self.penalties = penalties
-        self.max_rows = max_rows
+    input_bandwidths: list[Bandwidth] | None = None
+    output_bandwidths: list[Bandwidth] | None = None
+    penalties: list[Positive] | None = None
+    max_rows: RowLimit = 3000
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_settings(self)

@@ -5,6 +5,7 @@ Stored models depend on this arithmetic and its constants, so both are frozen.
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -66,6 +67,7 @@ class _SmoothScore:
         return np.tanh(features.astype(float)) @ weights[:, None]
 
 
+@dataclass(eq=False, repr=False)
 class EdgeFeatures(TableFeaturizer):
     """Screens pairs by conditional dependence, and describes those that no few columns separate.
 
@@ -76,12 +78,9 @@ class EdgeFeatures(TableFeaturizer):
 
     max_columns = 200
 
-    def __init__(
-        self, max_neighbours: Count = 8, max_rows: RowLimit = 5000, pair_rows: RowLimit = 1500
-    ) -> None:
-        self.max_neighbours = max_neighbours
-        self.max_rows = max_rows
-        self.pair_rows = pair_rows
+    max_neighbours: Count = 8
+    max_rows: RowLimit = 5000
+    pair_rows: RowLimit = 1500
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         check_settings(self)

@@ -1,6 +1,7 @@
 """The features of appendix C of Lopez-Paz et al. (2015): a pair, embedded with one context."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Any, Self
 
@@ -23,6 +24,7 @@ _TRAINING_TRIPLES = 12
 _BATCH = 256
 
 
+@dataclass(eq=False, repr=False)
 class TripleFeatures(TableFeaturizer):
     """Embeds (u), (v) and (u, v, w) for every context w, on at most `max_rows` rows.
 
@@ -32,12 +34,9 @@ class TripleFeatures(TableFeaturizer):
     # The cost is cubic in the columns.
     max_columns = 30
 
-    def __init__(
-        self, n_features: Size = 100, max_rows: Annotated[int, Ge(2)] = 2000, random_state: Seed = 0
-    ) -> None:
-        self.n_features = n_features
-        self.max_rows = max_rows
-        self.random_state = random_state
+    n_features: Size = 100
+    max_rows: Annotated[int, Ge(2)] = 2000
+    random_state: Seed = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         tables = [Variables.of(item.columns, self.max_rows) for item in X]

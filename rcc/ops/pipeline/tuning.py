@@ -22,8 +22,7 @@ from rcc.ops.pipeline.study import (
     open_study,
     run_trials,
 )
-from rcc.ops.tracking.artifacts import simulated, used_for
-from rcc.ops.tracking.store import DESCRIPTION, Tracker, numbers
+from rcc.ops.tracking import DESCRIPTION, Tracker, numbers, simulated, used_for
 from rcc.support.files import hash_value
 from rcc.support.jobs import run_jobs
 from rcc.training.evaluation import Report

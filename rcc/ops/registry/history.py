@@ -23,7 +23,7 @@ from pydantic import BaseModel, StrictInt
 
 from rcc.errors import InputError
 from rcc.ops.registry.versions import CHAMPION, Registry
-from rcc.ops.tracking.store import every_page
+from rcc.ops.tracking import every_page
 
 Move = dict[str, Any]
 

@@ -24,11 +24,18 @@ from rcc import catalog
 from rcc.models.base import Model
 from rcc.models.store import BUNDLED, read_manifest, restore
 from rcc.ops.paths import training_time
-from rcc.ops.registry.descriptions import describe_model, describe_use
-from rcc.ops.registry.verification import FILES_TAG, check_files, files_hash
+from rcc.ops.registry.gates import FILES_TAG, check_files, files_hash
 from rcc.ops.registry.versions import FIGURES, FIGURES_TAG, Registry
-from rcc.ops.tracking.artifacts import headline, scored_sets, tables, training_sets, used_for
-from rcc.ops.tracking.store import DESCRIPTION, git_tags
+from rcc.ops.tracking import (
+    DESCRIPTION,
+    git_tags,
+    headline,
+    scored_sets,
+    split_sizes,
+    tables,
+    training_sets,
+    used_for,
+)
 from rcc.plugins import named_plugins, plugin_parts
 from rcc.support.files import hash_value, read_json, write_json
 from rcc.support.settings import read_yaml
@@ -258,3 +265,32 @@ def _pack_library(folder: Path) -> Path:
         archive.writestr(f"{archive.dist_info_path}/METADATA", about)
         archive.writestr(f"{archive.dist_info_path}/WHEEL", _PURE_PYTHON)
     return wheel
+
+
+def describe_model(model: Model) -> str:
+    info, recipe = model.info_, catalog.recipe(model.name)
+    sizes_key = catalog.task(model.task).manifest_keys[0]
+    sizes = info[sizes_key]
+    counts = {
+        f"simulated {sizes_key}": sizes["train"],
+        f"{sizes_key} of your own": sizes.get("own_train"),
+        "real pairs": info.get("real_pairs"),
+    }
+    trained_on = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    held_out = split_sizes(model.task, info)["calibration"]
+    fitted = " It is transductive: its simulator was fitted to unlabelled pairs."
+    return (
+        f"{catalog.task_entry(model.task).description} This is the `{model.name}` learner: "
+        f"`{recipe.featurizer}` features with feature seed {info['feature_seed']}, "
+        f"and the classifier `{recipe.classifier}`.\n\n"
+        f"It was trained on {trained_on}, and calibrated on {held_out:,} other {sizes_key} "
+        f"(corpus {info['corpus_hash'][:8]}).{fitted * info['transductive']}"
+    )
+
+
+def describe_use(name: str, number: str) -> str:
+    uri = f"models:/{name}/{number}"
+    return (
+        f'Call it with `rcc.load("{uri}")`, or run `rcc-causal serve --model {uri}` and post '
+        "its `serving_input_example.json` to `/invocations`."
+    )

@@ -15,7 +15,7 @@ from rcc import catalog
 from rcc.errors import InputError
 from rcc.models.base import Model
 from rcc.models.store import read_manifest, restore
-from rcc.ops.tracking.store import Tracker, every_page, numbers
+from rcc.ops.tracking import Tracker, every_page, numbers
 from rcc.ops.workspace import load_workspace_plugins
 from rcc.support.files import hash_value, read_json
 

@@ -21,8 +21,8 @@ from rcc.errors import InputError
 from rcc.models.base import Model
 from rcc.models.features.sketch import Excerpt, excerpt, sketches_of
 from rcc.models.learner import Learner
-from rcc.ops.drift.reference import ALPHA, FEWEST_PAIRS, Reference, distinct
 from rcc.ops.serving.pool import Answered
+from rcc.ops.two_sample import ALPHA, FEWEST_PAIRS, Reference, distinct
 from rcc.training.tasks.base import Record
 
 # The gauges follow the latest traffic: so many answers for a share, and pairs for the drift test.

@@ -21,8 +21,8 @@ from rcc.data.collections.capture import CaptureWriter
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.models.base import Model
+from rcc.ops.registry.gates import check_files
 from rcc.ops.registry.shadowing import note_capture
-from rcc.ops.registry.verification import check_files
 from rcc.ops.registry.versions import Registry, uri_of
 from rcc.ops.serving.capture import NICENESS, Capture, Shadow
 from rcc.ops.serving.http import create_app

@@ -29,7 +29,7 @@ from rcc.present.explanation.panels import answer, panels
 from rcc.present.explanation.plots import Bar, Panel, bar_lines, bar_list
 from rcc.present.explanation.scales import LINE_HEIGHT, Scale, Scales, lines_in, told_apart
 from rcc.support.drawing import save_picture
-from rcc.support.files import check_writable, write_text
+from rcc.support.files import PICTURES, check_writable, write_text
 from rcc.support.page import CHART_WIDTH, Block, Markup, Page, Paragraph, Picture, Section
 from rcc.support.text import for_drawing, for_html
 
@@ -48,7 +48,7 @@ header h2 { margin-top: 1em }
 .track { grid-column: 1 / -1; background: #edf0f4 }
 .track span { display: block; height: 9px }
 """
-_PAGES, _PICTURES = (".html", ".htm"), (".png", ".svg", ".pdf")
+SUFFIXES = (".html", ".htm", *PICTURES)
 
 
 def as_page(verdict: Verdict, answer: Panel | None, panels: list[Panel]) -> Page:
@@ -169,8 +169,8 @@ class Explanation:
             A name that ends in .html, .png, .svg or .pdf.
         """
         path = Path(path)
-        check_destination(path)
-        if path.suffix.lower() in _PAGES:
+        check_writable(path, SUFFIXES)
+        if path.suffix.lower() not in PICTURES:
             write_text(path, self.to_html())
         else:
             shown = [panel for panel in (self._answer, *self._panels) if panel]
@@ -214,12 +214,6 @@ class Explanation:
 
     def _repr_html_(self) -> str:
         return as_page(self.verdict, self._answer, self._panels).notebook_html()
-
-
-def check_destination(path: Path) -> None:
-    if path.suffix.lower() not in (*_PAGES, *_PICTURES):
-        raise InputError(f"{path}: end the name in .html, .png, .svg or .pdf.")
-    check_writable(path)
 
 
 def from_collection(

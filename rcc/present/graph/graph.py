@@ -1,23 +1,20 @@
 """The graph found for a table, and its export. In each format, a column's name is only text."""
 
-import io
-import json
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rcc.data.writing import write_csv
-from rcc.errors import InputError
+from rcc.data.writing import as_csv
 from rcc.inference.graph.structure import Edge, Structure
 from rcc.present.graph import text
 from rcc.present.graph.text import STABLE, hidden_names
+from rcc.support.files import PICTURES, check_writable, write_bytes, write_json, write_text
 from rcc.support.text import plain_text
 
 if TYPE_CHECKING:
     import networkx
 
-_PICTURES = (".png", ".svg", ".pdf")
+SUFFIXES = (".dot", ".gv", ".gml", ".csv", ".json", *PICTURES)
 _MOST_WARNINGS_IN_A_FILE = 3
 
 
@@ -64,11 +61,29 @@ class Graph(Structure):
         An edge carries `probability`, `oriented` and `sign`, and `stability` and `lag` where they
         were measured. A measure of a hidden cause carries its number, from 1, as `hidden_cause`.
         """
-        return to_networkx(self)
+        import networkx
+
+        network = networkx.DiGraph()
+        network.add_nodes_from(self.nodes)
+        for number, cause in enumerate(self.hidden, 1):
+            network.add_nodes_from(cause.columns, hidden_cause=number)
+        for edge in self.edges:
+            known = {key: value for key, value in asdict(edge).items() if value is not None}
+            network.add_edge(known.pop("cause"), known.pop("effect"), **known)
+        return network
 
     def to_dot(self) -> str:
         """Return Graphviz's text, in which an unoriented edge has `dir=none`."""
-        return to_dot(self)
+        lines = [f"{_quoted(name)};" for name in self.nodes]
+        for edge in self.edges:
+            attributes = ", ".join(
+                f'{key}="{value}"' for key, value in _dot_attributes(edge).items()
+            )
+            lines.append(f"{_quoted(edge.cause)} -> {_quoted(edge.effect)} [{attributes}];")
+        for name, cause in zip(map(_quoted, hidden_names(self)), self.hidden, strict=True):
+            lines.append(f'{name} [observed="no", style="dashed"];')
+            lines += [f'{name} -> {_quoted(column)} [color="gray50"];' for column in cause.columns]
+        return "".join(["digraph {\n", *(f"  {line}\n" for line in lines), "}\n"])
 
     def to_gml(self, *, hidden: bool = False) -> str:
         """Return what `to_networkx` holds, as the text that DoWhy's `CausalModel` takes.
@@ -78,7 +93,14 @@ class Graph(Structure):
         hidden : bool, default=False
             Whether to add each hidden cause as an unobserved node.
         """
-        return to_gml(self, hidden)
+        import networkx
+
+        network = self.to_networkx()
+        if hidden:
+            for name, cause in zip(hidden_names(self), self.hidden, strict=True):
+                network.add_node(name, observed="no")
+                network.add_edges_from((name, column) for column in cause.columns)
+        return "\n".join(networkx.generate_gml(network)) + "\n"
 
     def save(self, path: str | Path) -> None:
         """Write the graph in the form that the name's suffix asks for.
@@ -88,7 +110,17 @@ class Graph(Structure):
         path : str or Path
             A name that ends in .dot, .gml, .csv (the adjacency), .json, .png, .svg or .pdf.
         """
-        save(self, Path(path))
+        path = Path(path)
+        check_writable(path, SUFFIXES)
+        form = path.suffix.lower()
+        if form in PICTURES:
+            write_bytes(path, _picture(self, form[1:]))
+        elif form == ".json":
+            write_json(path, self.to_dict())
+        elif form == ".csv":
+            write_text(path, to_adjacency_csv(self))
+        else:
+            write_text(path, self.to_gml() if form == ".gml" else self.to_dot())
 
     def __str__(self) -> str:
         return text.to_text(self)
@@ -97,42 +129,8 @@ class Graph(Structure):
         return "\n".join([str(self), *text.warning_lines(self)])
 
     def _repr_svg_(self) -> str:
-        return to_notebook_svg(self)
-
-
-def to_networkx(graph: Structure) -> "networkx.DiGraph":
-    import networkx
-
-    network = networkx.DiGraph()
-    network.add_nodes_from(graph.nodes)
-    for number, cause in enumerate(graph.hidden, 1):
-        network.add_nodes_from(cause.columns, hidden_cause=number)
-    for edge in graph.edges:
-        known = {key: value for key, value in asdict(edge).items() if value is not None}
-        network.add_edge(known.pop("cause"), known.pop("effect"), **known)
-    return network
-
-
-def to_gml(graph: Structure, hidden: bool = False) -> str:
-    import networkx
-
-    network = to_networkx(graph)
-    if hidden:
-        for name, cause in zip(hidden_names(graph), graph.hidden, strict=True):
-            network.add_node(name, observed="no")
-            network.add_edges_from((name, column) for column in cause.columns)
-    return "\n".join(networkx.generate_gml(network)) + "\n"
-
-
-def to_dot(graph: Structure) -> str:
-    lines = [f"{_quoted(name)};" for name in graph.nodes]
-    for edge in graph.edges:
-        attributes = ", ".join(f'{key}="{value}"' for key, value in _dot_attributes(edge).items())
-        lines.append(f"{_quoted(edge.cause)} -> {_quoted(edge.effect)} [{attributes}];")
-    for name, cause in zip(map(_quoted, hidden_names(graph)), graph.hidden, strict=True):
-        lines.append(f'{name} [observed="no", style="dashed"];')
-        lines += [f'{name} -> {_quoted(column)} [color="gray50"];' for column in cause.columns]
-    return "".join(["digraph {\n", *(f"  {line}\n" for line in lines), "}\n"])
+        """A notebook shows only the picture, so this one holds every warning."""
+        return _picture(self, "svg", len(self.warnings)).decode()
 
 
 def _quoted(name: str) -> str:
@@ -164,44 +162,7 @@ def to_adjacency_csv(graph: Structure) -> str:
         rows[edge.cause][edge.effect] = 1
         if not edge.oriented:
             rows[edge.effect][edge.cause] = 1
-    stream = io.StringIO()
-    write_csv(list(rows.values()), stream)
-    return stream.getvalue()
-
-
-def to_json(graph: Structure) -> str:
-    return json.dumps(graph.to_dict(), indent=2) + "\n"
-
-
-def to_notebook_svg(graph: Structure) -> str:
-    """A notebook shows only the picture, so this one holds every warning."""
-    return _picture(graph, "svg", len(graph.warnings)).decode()
-
-
-_TEXTS: dict[str, Callable[[Structure], str]] = {
-    ".dot": to_dot,
-    ".gv": to_dot,
-    ".gml": to_gml,
-    ".csv": to_adjacency_csv,
-    ".json": to_json,
-}
-
-
-def check_destination(path: Path) -> None:
-    if path.suffix.lower() not in (*_TEXTS, *_PICTURES):
-        raise InputError(f"{path}: End the name with one of {', '.join([*_TEXTS, *_PICTURES])}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-
-
-def save(graph: Structure, path: Path) -> None:
-    check_destination(path)
-    suffix = path.suffix.lower()
-    content = _TEXTS[suffix](graph).encode() if suffix in _TEXTS else _picture(graph, suffix[1:])
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+    return as_csv(rows.values())
 
 
 def _picture(graph: Structure, form: str, most_warnings: int = _MOST_WARNINGS_IN_A_FILE) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rcc.inference.graph.structure import Confounded, Edge, Structure
-from rcc.support.text import plain_text
+from rcc.support.text import aligned, plain_text
 
 SIGNS = {1: "+", -1: "−", 0: ""}
 SIGN_MEANINGS = {1: "they rise together", -1: "one falls as the other rises"}
@@ -72,8 +72,8 @@ def _table(edges: Sequence[Edge]) -> list[str]:
         ["probability", *(_cell(edge.probability, ".2f") for edge in edges)],
         ["stability", *(_cell(edge.stability, ".2f") for edge in edges)],
     ]
-    padded = [_padded(cells) for cells in columns if any(cells[1:])]
-    return [*("  ".join(row).rstrip() for row in zip(*padded, strict=True)), "", _legend(edges)]
+    rows = zip(*(cells for cells in columns if any(cells[1:])), strict=True)
+    return [*aligned(rows).split("\n"), "", _legend(edges)]
 
 
 def _legend(edges: Sequence[Edge]) -> str:
@@ -115,11 +115,6 @@ def _role_sentences(role: dict[str, Any]) -> list[str]:
 
 def _cell(value: float | None, form: str) -> str:
     return "" if value is None else format(value, form)
-
-
-def _padded(cells: list[str]) -> list[str]:
-    width = max(map(len, cells))
-    return [cell.ljust(width) for cell in cells]
 
 
 def _count(number: int, noun: str) -> str:

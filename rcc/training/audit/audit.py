@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rcc.data.collections.reading import read_labelled, select_pairs
+from rcc.data.collections.reading import read_labelled
 from rcc.data.corpus import Corpus
 from rcc.data.fingerprints import digests
 from rcc.data.options import ReadOptions
@@ -193,14 +193,6 @@ def by_split(corpus: Corpus, splits: Any) -> Iterator[tuple[str, Corpus]]:
         )
     for name in dict.fromkeys(names.tolist()):
         yield name, corpus[names == name]
-
-
-def read_unlabelled(path: str | Path, options: ReadOptions) -> Iterator[Pair]:
-    """Yield a collection's pairs, or a table's pairs of columns under their names."""
-    selection = select_pairs(path, options)
-    for batch in selection.batches:
-        for pair in batch:
-            yield replace(pair, id=", ".join(pair.names)) if selection.from_table else pair
 
 
 class _Seen(NamedTuple):

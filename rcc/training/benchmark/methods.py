@@ -3,7 +3,6 @@
 import math
 import sys
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -68,21 +67,8 @@ class Answers:
         return np.nan_to_num(self.scores)
 
 
-class Method(ABC):
-    name: str
-    pairs_a_job: int
-
-    @property
-    @abstractmethod
-    def identity(self) -> str | None:
-        """A digest under which its scores may be kept, or None if there is no trusting one."""
-
-    @abstractmethod
-    def answer(self, pairs: Pairs) -> Answers: ...
-
-
 @dataclass(eq=False)
-class ModelMethod(Method):
+class ModelMethod:
     name: str
     model: Learner
     pairs_a_job = 256
@@ -103,15 +89,12 @@ class ModelMethod(Method):
 
 
 @dataclass(eq=False)
-class FunctionMethod(Method):
+class FunctionMethod:
     name: str
     function: Callable[..., Any]
-    code_digest: str | None = None
+    # A digest under which its scores may be kept, or None if there is no trusting one.
+    identity: str | None = None
     pairs_a_job = 8
-
-    @property
-    def identity(self) -> str | None:
-        return self.code_digest
 
     def answer(self, pairs: Pairs) -> Answers:
         start = cpu_seconds()
@@ -128,6 +111,9 @@ class FunctionMethod(Method):
             return _as_score(self.function(pair[0].copy(), pair[1].copy())), ""
         except (Exception, SystemExit) as error:
             return math.nan, f"{type(error).__name__}: {error}"[:300]
+
+
+Method = ModelMethod | FunctionMethod
 
 
 def import_method(name: str, address: str) -> FunctionMethod:

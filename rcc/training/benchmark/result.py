@@ -3,7 +3,6 @@
 Each figure treats a family of pairs as one piece of evidence.
 """
 
-import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rcc.data.corpus import CAUSAL, family_weights
-from rcc.data.writing import write_csv
+from rcc.data.writing import as_csv
 from rcc.errors import InputError
 from rcc.stats.intervals import bootstrap_interval, sign_flip_p_value, wilson_interval
 from rcc.support.arrays import Flags, Floats
-from rcc.support.files import check_writable, write_json, write_text
+from rcc.support.files import PICTURES, check_writable, write_json, write_text
 from rcc.support.text import aligned, plain_text
 from rcc.training import evaluation
 from rcc.training.benchmark import tables
@@ -26,7 +25,6 @@ from rcc.training.benchmark.sets import ShownSet
 if TYPE_CHECKING:
     import pandas as pd
 
-_PICTURES = (".png", ".svg", ".pdf")
 _IN_A_FOLDER = (".md", ".csv", ".tex", ".json", ".png")
 _LEGEND = (
     "Accuracy of direction is weighted, with its 95% interval. A tie, an abstention or a crash "
@@ -183,8 +181,8 @@ class Benchmark(list[dict[str, Any]]):
         if is_folder(path):
             for suffix in _IN_A_FOLDER:
                 self.save(path / f"results{suffix}")
-            write_text(path / "scores.csv", _as_csv(self._pair_rows()))
-        elif form in _PICTURES:
+            write_text(path / "scores.csv", as_csv(self._pair_rows()))
+        elif form in PICTURES:
             from rcc.support.drawing import save_picture
             from rcc.training.benchmark.picture import draw
 
@@ -192,7 +190,7 @@ class Benchmark(list[dict[str, Any]]):
         elif form == ".json":
             write_json(path, self)
         elif form == ".csv":
-            write_text(path, _as_csv(map(_flat, self)))
+            write_text(path, as_csv(map(_flat, self)))
         else:
             write_text(path, self.to_markdown() if form == ".md" else self.to_latex())
 
@@ -232,7 +230,7 @@ class Benchmark(list[dict[str, Any]]):
 
 
 def is_folder(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() not in (*_IN_A_FOLDER, *_PICTURES)
+    return path.is_dir() or path.suffix.lower() not in (*_IN_A_FOLDER, *PICTURES)
 
 
 def check_target(path: Path) -> None:
@@ -250,9 +248,3 @@ def _flat(result: dict[str, Any]) -> dict[str, Any]:
         elif key != "strata":
             flat[key] = " ".join(value) if key == "warnings" else value
     return flat
-
-
-def _as_csv(records: Iterable[dict[str, Any]]) -> str:
-    stream = io.StringIO()
-    write_csv(list(records), stream)
-    return stream.getvalue()

@@ -26,47 +26,11 @@ class _Input(BaseModel):
     series: Numbers
 
 
-def answer(model: ArrowModel, inputs: list[Record]) -> list[Record]:
-    series = list(map(_read_input, inputs, ids_of(inputs)))
-    return [arrow.to_dict() for arrow in judge(model, series)]
-
-
-def cost(item: Record) -> Cost:
-    values = _read_input(item, "").values
-    # Each unbroken run is judged as a series of its own.
-    runs = min(int((~np.isfinite(values)).sum()), len(values) // SHORTEST) + 1
-    return Cost(0.006 * runs + 1e-6 * len(values), 60 * len(values))
-
-
-def reference_inputs() -> list[Record]:
-    shocks = np.random.default_rng(0).exponential(size=(3, 330))
-    decays = (
-        np.convolve(row, memory ** np.arange(31), "valid")
-        for row, memory in zip(shocks, (0.3, 0.6, 0.9), strict=True)
-    )
-    return [{"series": np.round(values, 4).tolist()} for values in decays]
-
-
-def scores(answers: list[Record]) -> list[float]:
-    return [answer["score"] or 0.0 for answer in answers]
-
-
-def mirror(inputs: list[Record]) -> list[Record]:
-    return [item | {"series": item["series"][::-1]} for item in inputs]
-
-
 def _read_input(item: Any, id: str) -> Series:
     try:
         return Series(np.array(_Input.model_validate(item).series, dtype=np.float64), id)
     except ValidationError:
         return Series.unreadable(id, _EXPECTED)
-
-
-def hits(model: ArrowModel, corpus: Corpus) -> Hits:
-    """Score each series that has an arrow by the sign of its score, a tie counting half."""
-    directed = corpus[label_signs(corpus.labels) != 0]
-    scores = model.causation_score(directed.pairs)
-    return Hits.of(direction_hits(scores, label_signs(directed.labels)))
 
 
 def evaluate(model: ArrowModel, corpus: Corpus) -> dict[str, Any]:
@@ -118,11 +82,34 @@ class ArrowTask(Task):
     fit_featurizer = staticmethod(examples.fit_featurizer)
     embed = staticmethod(examples.embed)
 
-    hits = staticmethod(hits)
     evaluate = staticmethod(evaluate)
 
-    answer = staticmethod(answer)
-    cost = staticmethod(cost)
-    reference_inputs = staticmethod(reference_inputs)
-    scores = staticmethod(scores)
-    mirror = staticmethod(mirror)
+    def hits(self, model: ArrowModel, corpus: Corpus) -> Hits:
+        """Score each series that has an arrow by the sign of its score, a tie counting half."""
+        directed = corpus[label_signs(corpus.labels) != 0]
+        scores = model.causation_score(directed.pairs)
+        return Hits.of(direction_hits(scores, label_signs(directed.labels)))
+
+    def answer(self, model: ArrowModel, inputs: list[Record]) -> list[Record]:
+        series = list(map(_read_input, inputs, ids_of(inputs)))
+        return [arrow.to_dict() for arrow in judge(model, series)]
+
+    def cost(self, item: Record) -> Cost:
+        values = _read_input(item, "").values
+        # Each unbroken run is judged as a series of its own.
+        runs = min(int((~np.isfinite(values)).sum()), len(values) // SHORTEST) + 1
+        return Cost(0.006 * runs + 1e-6 * len(values), 60 * len(values))
+
+    def reference_inputs(self) -> list[Record]:
+        shocks = np.random.default_rng(0).exponential(size=(3, 330))
+        decays = (
+            np.convolve(row, memory ** np.arange(31), "valid")
+            for row, memory in zip(shocks, (0.3, 0.6, 0.9), strict=True)
+        )
+        return [{"series": np.round(values, 4).tolist()} for values in decays]
+
+    def scores(self, answers: list[Record]) -> list[float]:
+        return [answer["score"] or 0.0 for answer in answers]
+
+    def mirror(self, inputs: list[Record]) -> list[Record]:
+        return [item | {"series": item["series"][::-1]} for item in inputs]

@@ -31,46 +31,6 @@ class _Input(BaseModel):
     group: Numbers | None = None
 
 
-def answer(model: LagModel, inputs: list[Record]) -> list[Record]:
-    blank: Record = dict.fromkeys(_KEYS) | {
-        "warnings": [],
-        "diagnostics": [],
-        "model": model.info_["name"],
-    }
-    named = zip(inputs, ids_of(inputs), strict=True)
-    return [blank | _answer(model, item) | {"id": id} for item, id in named]
-
-
-def cost(item: Record) -> Cost:
-    values = size_of(item).values
-    return Cost(0.006 + 5e-7 * values, 90 * values)
-
-
-def reference_inputs() -> list[Record]:
-    draws = np.random.default_rng(0).normal(size=(3, 2, 150))
-    return [
-        {
-            "x": np.round(x, 4).tolist(),
-            "y": np.round(np.tanh(np.roll(x, lag)) + noise / 2, 4).tolist(),
-            "time": np.arange(150.0).tolist(),
-        }
-        for lag, (x, noise) in enumerate(draws)
-    ]
-
-
-def scores(answers: list[Record]) -> list[float]:
-    chances = (answer["probabilities"] for answer in answers)
-    return [p["forward"] - p["backward"] if p else 0.0 for p in chances]
-
-
-def mirror(inputs: list[Record]) -> list[Record]:
-    return [item | {"x": item["y"], "y": item["x"]} for item in inputs]
-
-
-def reorder(inputs: list[Record]) -> list[Record]:
-    return [{key: values[::-1] for key, values in item.items()} for item in inputs]
-
-
 def _answer(model: LagModel, item: Any) -> Record:
     try:
         given = _Input.model_validate(item)
@@ -107,35 +67,6 @@ def claim(timed: Timed, threshold: float = DEFAULT_THRESHOLD) -> str:
     return str(RELATIONS[timed.probabilities.index(best)])
 
 
-def hits(model: LagModel, corpus: list[Recording]) -> Hits:
-    """Score each recording by whether its likeliest relation is the true one."""
-    return _hits(judged(model, corpus), corpus)
-
-
-def evaluate(model: LagModel, corpus: list[Recording]) -> Record:
-    """Return the figures. One is None if the corpus has no recording that it is about."""
-    answers = judged(model, corpus)
-    right = _hits(answers, corpus)
-    confidence = np.array([max(timed.probabilities) for timed in answers])
-    labels, claims = np.array([one.label for one in corpus]), np.array([*map(claim, answers)])
-    linked, directed = np.isin(labels, DIRECTIONS), np.isin(claims, DIRECTIONS)
-    on_time = np.array([t.lag == one.lag for t, one in zip(answers, corpus, strict=True)])
-
-    def share(values: Flags, among: Flags) -> float | None:
-        return float(values[among].mean()) if among.any() else None
-
-    return {
-        "recordings": len(corpus),
-        "accuracy": right.mean,
-        "accuracy_interval": bootstrap_interval(*right),
-        "calibration_error": calibration_error(confidence, right.values, right.weights),
-        "links_found": share(claims == labels, linked),
-        "right_lag": share(on_time, linked & (claims == labels)),
-        "directed_when_independent": share(directed, labels == Relation.INDEPENDENT),
-        "directed_when_confounded": share(directed, labels == Relation.CONFOUNDED),
-    }
-
-
 def _hits(answers: list[Timed], corpus: list[Recording]) -> Hits:
     likeliest = [RELATIONS[np.argmax(timed.probabilities)] for timed in answers]
     return Hits.of([found == one.label for found, one in zip(likeliest, corpus, strict=True)])
@@ -154,12 +85,63 @@ class LagTask(Task):
 
     embed = staticmethod(embed)
 
-    hits = staticmethod(hits)
-    evaluate = staticmethod(evaluate)
+    def hits(self, model: LagModel, corpus: list[Recording]) -> Hits:
+        """Score each recording by whether its likeliest relation is the true one."""
+        return _hits(judged(model, corpus), corpus)
 
-    answer = staticmethod(answer)
-    cost = staticmethod(cost)
-    reference_inputs = staticmethod(reference_inputs)
-    scores = staticmethod(scores)
-    mirror = staticmethod(mirror)
-    reorder = staticmethod(reorder)
+    def evaluate(self, model: LagModel, corpus: list[Recording]) -> Record:
+        """Return the figures. One is None if the corpus has no recording that it is about."""
+        answers = judged(model, corpus)
+        right = _hits(answers, corpus)
+        confidence = np.array([max(timed.probabilities) for timed in answers])
+        labels, claims = np.array([one.label for one in corpus]), np.array([*map(claim, answers)])
+        linked, directed = np.isin(labels, DIRECTIONS), np.isin(claims, DIRECTIONS)
+        on_time = np.array([t.lag == one.lag for t, one in zip(answers, corpus, strict=True)])
+
+        def share(values: Flags, among: Flags) -> float | None:
+            return float(values[among].mean()) if among.any() else None
+
+        return {
+            "recordings": len(corpus),
+            "accuracy": right.mean,
+            "accuracy_interval": bootstrap_interval(*right),
+            "calibration_error": calibration_error(confidence, right.values, right.weights),
+            "links_found": share(claims == labels, linked),
+            "right_lag": share(on_time, linked & (claims == labels)),
+            "directed_when_independent": share(directed, labels == Relation.INDEPENDENT),
+            "directed_when_confounded": share(directed, labels == Relation.CONFOUNDED),
+        }
+
+    def answer(self, model: LagModel, inputs: list[Record]) -> list[Record]:
+        blank: Record = dict.fromkeys(_KEYS) | {
+            "warnings": [],
+            "diagnostics": [],
+            "model": model.info_["name"],
+        }
+        named = zip(inputs, ids_of(inputs), strict=True)
+        return [blank | _answer(model, item) | {"id": id} for item, id in named]
+
+    def cost(self, item: Record) -> Cost:
+        values = size_of(item).values
+        return Cost(0.006 + 5e-7 * values, 90 * values)
+
+    def reference_inputs(self) -> list[Record]:
+        draws = np.random.default_rng(0).normal(size=(3, 2, 150))
+        return [
+            {
+                "x": np.round(x, 4).tolist(),
+                "y": np.round(np.tanh(np.roll(x, lag)) + noise / 2, 4).tolist(),
+                "time": np.arange(150.0).tolist(),
+            }
+            for lag, (x, noise) in enumerate(draws)
+        ]
+
+    def scores(self, answers: list[Record]) -> list[float]:
+        chances = (answer["probabilities"] for answer in answers)
+        return [p["forward"] - p["backward"] if p else 0.0 for p in chances]
+
+    def mirror(self, inputs: list[Record]) -> list[Record]:
+        return [item | {"x": item["y"], "y": item["x"]} for item in inputs]
+
+    def reorder(self, inputs: list[Record]) -> list[Record]:
+        return [{key: values[::-1] for key, values in item.items()} for item in inputs]

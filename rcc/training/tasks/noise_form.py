@@ -22,19 +22,6 @@ from rcc.training.tasks.base import Cost, Record, Task, columns_cost
 from rcc.training.tasks.pairs.serving import read_inputs, reference_inputs, reorder
 
 
-def answer(model: FormModel, inputs: list[Record]) -> list[Record]:
-    name = model.info_["name"]
-    return [_answer(model, pair) | {"model": name, "id": pair.id} for pair in read_inputs(inputs)]
-
-
-def cost(item: Record) -> Cost:
-    return Cost(0.008) + columns_cost([item.get("x"), item.get("y")])
-
-
-def scores(answers: list[Record]) -> list[float]:
-    return [answer["probabilities"][OUTCOMES[0]] for answer in answers]
-
-
 def _answer(model: FormModel, pair: Pair) -> Record:
     reason = pair.defect()
     if not reason and (pair.rows < FEWEST_ROWS or Kind.CATEGORICAL in pair.kinds):
@@ -44,20 +31,6 @@ def _answer(model: FormModel, pair: Pair) -> Record:
     (chances,) = model.predict_proba(Pairs([pair]))
     probabilities = dict(zip(OUTCOMES, chances.tolist(), strict=True))
     return {"form": OUTCOMES[chances.argmax()], "probabilities": probabilities, "reason": None}
-
-
-def hits(model: FormModel, corpus: FormCorpus) -> Hits:
-    return _hits(model.predict_proba(corpus.pairs), corpus.forms)
-
-
-def evaluate(model: FormModel, corpus: FormCorpus) -> Record:
-    return _figures(model.predict_proba(corpus.pairs), corpus.forms)
-
-
-def validate(classifier: Any, validation: Embedded) -> Report:
-    probabilities = classifier.predict_proba(validation.forward)
-    loss = log_loss(probabilities, validation)
-    return Report(_figures(probabilities, validation.labels) | {"log_loss": loss})
 
 
 def _hits(probabilities: Floats, forms: Texts) -> Hits:
@@ -89,15 +62,31 @@ class FormTask(Task):
 
     embed = staticmethod(embed)
 
-    validate = staticmethod(validate)
-    hits = staticmethod(hits)
-    evaluate = staticmethod(evaluate)
-
-    answer = staticmethod(answer)
-    cost = staticmethod(cost)
     reference_inputs = staticmethod(reference_inputs)
-    scores = staticmethod(scores)
     reorder = staticmethod(reorder)
 
     def fit_featurizer(self, featurizer: Any, corpus: FormCorpus) -> Any:
         return featurizer.fit(corpus.pairs)
+
+    def validate(self, classifier: Any, validation: Embedded) -> Report:
+        probabilities = classifier.predict_proba(validation.forward)
+        loss = log_loss(probabilities, validation)
+        return Report(_figures(probabilities, validation.labels) | {"log_loss": loss})
+
+    def hits(self, model: FormModel, corpus: FormCorpus) -> Hits:
+        return _hits(model.predict_proba(corpus.pairs), corpus.forms)
+
+    def evaluate(self, model: FormModel, corpus: FormCorpus) -> Record:
+        return _figures(model.predict_proba(corpus.pairs), corpus.forms)
+
+    def answer(self, model: FormModel, inputs: list[Record]) -> list[Record]:
+        name = model.info_["name"]
+        return [
+            _answer(model, pair) | {"model": name, "id": pair.id} for pair in read_inputs(inputs)
+        ]
+
+    def cost(self, item: Record) -> Cost:
+        return Cost(0.008) + columns_cost([item.get("x"), item.get("y")])
+
+    def scores(self, answers: list[Record]) -> list[float]:
+        return [answer["probabilities"][OUTCOMES[0]] for answer in answers]

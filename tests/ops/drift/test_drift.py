@@ -12,10 +12,10 @@ from rcc.cli import main
 from rcc.data.collections.capture import Asked, CaptureWriter
 from rcc.data.columns import Kind
 from rcc.models.features.sketch import sketches
-from rcc.ops.drift.measure import Labelled
-from rcc.ops.drift.reference import Reference, compare
+from rcc.ops.drift import Labelled
 from rcc.ops.registry.shadowing import Shadowing
 from rcc.ops.serving.monitoring import DriftGauges, Monitor
+from rcc.ops.two_sample import Reference, compare
 from rcc.simulate.pairs import simulator_of
 
 

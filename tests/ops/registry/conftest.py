@@ -8,8 +8,8 @@ from mlflow.entities import ViewType
 
 import rcc
 from rcc.ops.registry import promotion
+from rcc.ops.registry.gates import FILES_TAG, check_files, files_hash
 from rcc.ops.registry.history import history
-from rcc.ops.registry.verification import FILES_TAG, check_files, files_hash
 from rcc.ops.registry.versions import CHALLENGER, CHAMPION, SAVED_MODEL, Registry
 
 _NAMES = (f"rcc-case{number}" for number in count())

@@ -7,9 +7,9 @@ import pytest
 from mlflow.entities import ViewType
 
 from rcc.errors import InputError
+from rcc.ops.registry.gates import FILES_TAG, check_files
 from rcc.ops.registry.history import history, move_champion
 from rcc.ops.registry.promotion import promote, rollback
-from rcc.ops.registry.verification import FILES_TAG, check_files
 from tests.conftest import ROOT
 
 FIRST_TWO = [("promote", None, 1), ("promote", 1, 2)]

@@ -10,7 +10,7 @@ import pytest
 import rcc
 from rcc import catalog
 from rcc.cli import main
-from rcc.ops.registry.verification import verify
+from rcc.ops.registry.gates import verify
 from rcc.ops.registry.versions import Registry
 from rcc.support.files import read_json
 from tests.conftest import ROOT

@@ -13,13 +13,12 @@ import rcc
 from rcc.data.collections.public import data_folder
 from rcc.errors import InputError
 from rcc.ops.pipeline.tuning import Search
-from rcc.ops.registry.gates import Limits, _probe
+from rcc.ops.registry.gates import Limits, _probe, check_files, lineage
 from rcc.ops.registry.history import history
 from rcc.ops.registry.promotion import rollback
 from rcc.ops.registry.registration import Candidate, register
-from rcc.ops.registry.verification import check_files, lineage
 from rcc.ops.registry.versions import Registry
-from rcc.ops.tracking.store import Tracker
+from rcc.ops.tracking import Tracker
 from rcc.ops.workspace import find_root, share_benchmarks
 from rcc.training.evaluation import Report
 from tests.conftest import ROOT

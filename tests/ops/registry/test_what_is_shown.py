@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from rcc.ops.pipeline.tuning import Search
-from rcc.ops.registry.descriptions import promotion_sentence
-from rcc.ops.tracking.artifacts import headline
-from rcc.ops.tracking.store import DESCRIPTION, Tracker
+from rcc.ops.registry.promotion import promotion_sentence
+from rcc.ops.tracking import DESCRIPTION, Tracker, headline
 from rcc.training.evaluation import Outcomes, Report
 from rcc.training.plots import draw
 

@@ -246,7 +246,7 @@ def test_a_mistake_is_named(folder, cli, arguments, message):
 
 @pytest.mark.system
 def test_in_a_workspace_each_method_gets_a_run(folder, cli, monkeypatch):
-    from rcc.ops.tracking.store import Tracker
+    from rcc.ops.tracking import Tracker
 
     monkeypatch.setenv("RCC_WORKSPACE", str(folder))
     assert cli("benchmark", "--method", "reci", "mine:skew", "--set", "./cubes.csv")[0] == 0

@@ -5,6 +5,7 @@ Stored models depend on this arithmetic and its constants, so both are frozen.
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, Any, Self
 
@@ -29,6 +30,7 @@ _SMALLEST_SIZE = 1e-4
 _WAVES = re.compile(r"_(cos|sin)\d+_(cos|sin)\d+$")
 
 
+@dataclass(eq=False, repr=False)
 class CentredEmbedding(BothWaysFeaturizer):
     """The covariances of x's cosines and sines with y's, on values and on ranks.
 
@@ -44,11 +46,8 @@ class CentredEmbedding(BothWaysFeaturizer):
     (1, 37)
     """
 
-    def __init__(
-        self, n_frequencies: Annotated[int, Interval(ge=1, le=32)] = 6, max_rows: RowLimit = 3000
-    ) -> None:
-        self.n_frequencies = n_frequencies
-        self.max_rows = max_rows
+    n_frequencies: Annotated[int, Interval(ge=1, le=32)] = 6
+    max_rows: RowLimit = 3000
 
     def pair_columns(self) -> int:
         return 2

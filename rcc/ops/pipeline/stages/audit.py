@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from rcc import catalog
+from rcc.data.collections.reading import read_unlabelled
 from rcc.data.options import ReadOptions
 from rcc.ops.paths import AUDIT, MANIFEST, REAL, write_figures
 from rcc.ops.pipeline.params import Params
 from rcc.support.files import read_json
-from rcc.training.audit.audit import read_splits, read_unlabelled, run_audit
+from rcc.training.audit.audit import read_splits, run_audit
 from rcc.training.audit.shortcuts import FEWEST_PAIRS
 
 

@@ -11,7 +11,7 @@ from rcc.ops.pipeline.params import Params
 from rcc.ops.pipeline.receipts import Outcome, observe
 from rcc.ops.registry.registration import Candidate, register
 from rcc.ops.registry.versions import CHALLENGER, Registry
-from rcc.ops.tracking.runs import log_audit
+from rcc.ops.runs import log_audit
 from rcc.ops.workspace import local_uri
 from rcc.support.files import read_json
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from rcc.errors import InputError
 from rcc.ops.paths import RESULTS, write_figures
 from rcc.ops.pipeline.params import Params
-from rcc.ops.tracking.store import DESCRIPTION, Tracker
+from rcc.ops.tracking import DESCRIPTION, Tracker
 from rcc.training.theory.settings import STUDIES
 
 

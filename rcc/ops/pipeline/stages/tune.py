@@ -31,7 +31,7 @@ def _search(plan: Plan, seed: int, scheduler: str | None) -> dict[str, Any]:
     from rcc.data.shards.embeddings import read_embedding
     from rcc.models.store import restore
     from rcc.ops.pipeline.tuning import Search
-    from rcc.ops.tracking.store import Tracker
+    from rcc.ops.tracking import Tracker
 
     root, labels = Path.cwd(), plan.task.labels
 

@@ -73,28 +73,6 @@ class _Input(Settings):
         return columns
 
 
-def answer(model: GraphModel, inputs: list[Record]) -> list[Record]:
-    named = zip(inputs, ids_of(inputs), strict=True)
-    return [_answer(model, record) | {"id": id} for record, id in named]
-
-
-def cost(item: Record) -> Cost:
-    table = item["columns"] if isinstance(item.get("columns"), dict) else {}
-    columns = {name: values for name, values in table.items() if isinstance(values, list)}
-    width, cells = len(columns), sum(map(len, columns.values()))
-    # Any value outside the columns may be a fault, whose report takes about a kilobyte.
-    others = size_of(item | {"columns": None}).values + len(table)
-    checking = Cost(6e-6 * others + 1e-7 * cells, 1200 * others + 16 * cells)
-    if width > MOST_SERVED_COLUMNS or cells > MOST_SERVED_CELLS:
-        return checking
-    # The answer repeats a name in each of its edges.
-    names = 8 * width * sum(map(len, columns))
-    search = Cost(0.03 + 0.001 * width**2 + 1.2e-5 * cells, 2e7 + 330 * cells + names)
-    holding = _holding_cost(item, columns)
-    total = checking + columns_cost(columns.values())
-    return total + Cost(search.seconds + holding.seconds, max(search.bytes, holding.bytes))
-
-
 def _holding_cost(item: Record, columns: dict[str, list[Any]]) -> Cost:
     def names(key: str) -> set[str]:
         given = item.get(key) or []
@@ -109,37 +87,6 @@ def _holding_cost(item: Record, columns: dict[str, list[Any]]) -> Cost:
     held = sum(terms.get(name, dearest) for name in adjusted)
     one = holding_cost(rows, held + dearest)
     return Cost(one.seconds * max(len(columns) - len(adjusted), 1), one.bytes)
-
-
-def reference_inputs() -> list[Record]:
-    simulator = GraphSimulator(
-        rows=Rows(fewest=200, typical=200, most=200),
-        columns=(4, 4),
-        edges_per_column=(1, 1),
-        empty=0,
-        flaws=Flaws(clean=1),
-    )
-    return [
-        {"columns": {column.name: column.values.round(4).tolist() for column in item.columns}}
-        for item in simulator.sample(3, 0, "reference")
-    ]
-
-
-def scores(answers: list[Record]) -> list[float]:
-    """Return the probability of the edges that lead rightwards, less that of the others."""
-
-    def lean(answer: Record) -> float:
-        at = answer["nodes"].index
-        return math.fsum(
-            math.copysign(edge["probability"], at(edge["effect"]) - at(edge["cause"]))
-            for edge in answer["edges"]
-        )
-
-    return [lean(answer) for answer in answers]
-
-
-def mirror(inputs: list[Record]) -> list[Record]:
-    return [item | {"columns": dict(reversed(item["columns"].items()))} for item in inputs]
 
 
 def _answer(model: GraphModel, record: Any) -> Record:
@@ -185,12 +132,54 @@ class GraphTask(Task):
     hits = staticmethod(evaluation.hits)
     evaluate = staticmethod(evaluation.evaluate)
 
-    answer = staticmethod(answer)
-    cost = staticmethod(cost)
-    reference_inputs = staticmethod(reference_inputs)
-    scores = staticmethod(scores)
-    mirror = staticmethod(mirror)
-
     def outside_inputs(self, stage: str) -> list[Path]:
         # The features of an edge include the bundled pair model's answer.
         return [BUNDLED / "hybrid"] if stage == "embed" else []
+
+    def answer(self, model: GraphModel, inputs: list[Record]) -> list[Record]:
+        named = zip(inputs, ids_of(inputs), strict=True)
+        return [_answer(model, record) | {"id": id} for record, id in named]
+
+    def cost(self, item: Record) -> Cost:
+        table = item["columns"] if isinstance(item.get("columns"), dict) else {}
+        columns = {name: values for name, values in table.items() if isinstance(values, list)}
+        width, cells = len(columns), sum(map(len, columns.values()))
+        # Any value outside the columns may be a fault, whose report takes about a kilobyte.
+        others = size_of(item | {"columns": None}).values + len(table)
+        checking = Cost(6e-6 * others + 1e-7 * cells, 1200 * others + 16 * cells)
+        if width > MOST_SERVED_COLUMNS or cells > MOST_SERVED_CELLS:
+            return checking
+        # The answer repeats a name in each of its edges.
+        names = 8 * width * sum(map(len, columns))
+        search = Cost(0.03 + 0.001 * width**2 + 1.2e-5 * cells, 2e7 + 330 * cells + names)
+        holding = _holding_cost(item, columns)
+        total = checking + columns_cost(columns.values())
+        return total + Cost(search.seconds + holding.seconds, max(search.bytes, holding.bytes))
+
+    def reference_inputs(self) -> list[Record]:
+        simulator = GraphSimulator(
+            rows=Rows(fewest=200, typical=200, most=200),
+            columns=(4, 4),
+            edges_per_column=(1, 1),
+            empty=0,
+            flaws=Flaws(clean=1),
+        )
+        return [
+            {"columns": {column.name: column.values.round(4).tolist() for column in item.columns}}
+            for item in simulator.sample(3, 0, "reference")
+        ]
+
+    def scores(self, answers: list[Record]) -> list[float]:
+        """Return the probability of the edges that lead rightwards, less that of the others."""
+
+        def lean(answer: Record) -> float:
+            at = answer["nodes"].index
+            return math.fsum(
+                math.copysign(edge["probability"], at(edge["effect"]) - at(edge["cause"]))
+                for edge in answer["edges"]
+            )
+
+        return [lean(answer) for answer in answers]
+
+    def mirror(self, inputs: list[Record]) -> list[Record]:
+        return [item | {"columns": dict(reversed(item["columns"].items()))} for item in inputs]

@@ -20,26 +20,6 @@ from rcc.training.tasks.base import Record, Task
 from rcc.training.tasks.pairs import evaluation, real, serving
 
 
-def read_gate_set(path: Path, trained_on: Path) -> Corpus:
-    corpus = read_own_pairs(path)
-    paths = shards(trained_on) if trained_on.is_dir() else []
-    used = {content_key(pair) for shard in paths for pair in read_corpus(shard).pairs}
-    if shared := [pair.id for pair in corpus.pairs if content_key(pair) in used]:
-        raise InputError(
-            f"{path}: pair {shared[0]} of own_pairs is in own.path too. Keep it in only one."
-        )
-    return corpus
-
-
-def read_for_fitting(featurizer: Featurizer, paths: Sequence[Path]) -> Corpus:
-    parts: list[Corpus] = []
-    for path in paths:
-        if sum(map(len, parts)) >= featurizer.fit_pairs:
-            break
-        parts.append(read_corpus(path))
-    return Corpus.concatenate(parts)[: featurizer.fit_pairs]
-
-
 class PairsTask(Task):
     simulator = Mother
     metric = "accuracy"
@@ -51,9 +31,7 @@ class PairsTask(Task):
     write_shard = staticmethod(write_shard)
     read = staticmethod(read_corpus)
     read_benchmark = staticmethod(read_labelled)
-    read_gate_set = staticmethod(read_gate_set)
 
-    read_for_fitting = staticmethod(read_for_fitting)
     fit_featurizer = staticmethod(fit_featurizer)
     embed = staticmethod(embed)
 
@@ -93,3 +71,21 @@ class PairsTask(Task):
         self, model: Learner, inputs: list[Record]
     ) -> list[tuple[Record, Pair | None]]:
         return serving.answer_with_pairs(model, inputs, self.threshold)
+
+    def read_gate_set(self, path: Path, trained_on: Path) -> Corpus:
+        corpus = read_own_pairs(path)
+        paths = shards(trained_on) if trained_on.is_dir() else []
+        used = {content_key(pair) for shard in paths for pair in read_corpus(shard).pairs}
+        if shared := [pair.id for pair in corpus.pairs if content_key(pair) in used]:
+            raise InputError(
+                f"{path}: pair {shared[0]} of own_pairs is in own.path too. Keep it in only one."
+            )
+        return corpus
+
+    def read_for_fitting(self, featurizer: Featurizer, paths: Sequence[Path]) -> Corpus:
+        parts: list[Corpus] = []
+        for path in paths:
+            if sum(map(len, parts)) >= featurizer.fit_pairs:
+                break
+            parts.append(read_corpus(path))
+        return Corpus.concatenate(parts)[: featurizer.fit_pairs]

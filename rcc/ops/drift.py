@@ -2,7 +2,7 @@
 
 import textwrap
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -23,10 +23,9 @@ from rcc.data.relations import RELATIONS, is_right
 from rcc.data.shards.pairs import is_corpus
 from rcc.errors import InputError
 from rcc.inference.pairs.judge import judge
-from rcc.inference.pairs.verdict import Verdict
 from rcc.models.features.sketch import sketches
 from rcc.models.learner import Learner, trained_on
-from rcc.ops.drift.reference import (
+from rcc.ops.two_sample import (
     ALPHA,
     FEWEST_PAIRS,
     MOST_PAIRS,
@@ -41,6 +40,7 @@ from rcc.ops.drift.reference import (
 from rcc.stats.intervals import wilson_interval
 from rcc.support.arrays import Flags, Matrix
 from rcc.training.evaluation import Outcomes, reliability
+from rcc.training.tasks.pairs.evaluation import outcomes_of
 
 # With many labels any gap is significant. Only one that would mislead a user counts as drift.
 _TOLERATED_OVERCONFIDENCE = 0.1
@@ -69,8 +69,7 @@ class Labelled:
         corpus, answers = corpus[usable], list(compress(answers, usable))
         # Intervals resample groups, and a copy or a mirror image is no new evidence.
         groups = inseparable(corpus).astype(str)
-        probabilities = np.array(list(map(_probabilities, answers)))
-        outcomes = Outcomes(probabilities, corpus.labels, corpus.weights, groups)
+        outcomes = replace(outcomes_of(corpus, answers), groups=groups)
         summary = outcomes.summary()
         figures = {key: summary[key] for key in _KEPT} | {"trained_on_pairs": int(seen.sum())}
         verdicts = [answer.verdict for answer in answers]
@@ -85,7 +84,7 @@ class Labelled:
         if not model.gives_probabilities:
             figures["calibration_error"] = None
         elif len(right):
-            stated = float(probabilities.max(axis=1)[claimed].mean())
+            stated = float(outcomes.probabilities.max(axis=1)[claimed].mean())
             _, at_best = wilson_interval(right.mean(), len(right), 0.01)
             figures["claims_confidence"] = stated
             figures["overconfident"] = bool(at_best < stated - _TOLERATED_OVERCONFIDENCE)
@@ -108,14 +107,6 @@ class Labelled:
         if found["calibration_error"] is not None:
             lines.append(f"The calibration error is {found['calibration_error']:.3f}.")
         return "\n  ".join(lines)
-
-
-def _probabilities(answer: Verdict) -> list[float]:
-    """Return those that were stated. An uncalibrated score is spread over the two directions."""
-    if answer.p_forward is None:
-        score = answer.score or 0.0
-        return [(1 + score) / 2, (1 - score) / 2, 0.0, 0.0]
-    return [getattr(answer, f"p_{relation}") or 0.0 for relation in RELATIONS]
 
 
 @dataclass(frozen=True, eq=False)

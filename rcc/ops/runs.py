@@ -6,9 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from rcc.catalog import DEFAULT_TASK
-from rcc.ops.drift.measure import Drift
-from rcc.ops.tracking.artifacts import simulated, used_for
-from rcc.ops.tracking.store import DESCRIPTION, Tracker, numbers
+from rcc.ops.drift import Drift
+from rcc.ops.tracking import DESCRIPTION, Tracker, numbers, simulated, used_for
 from rcc.support.files import hash_value, read_json
 from rcc.training.benchmark.result import Benchmark
 from rcc.training.benchmark.tables import by_set, for_markdown

@@ -1,1 +1,0 @@
-"""Tests whether traffic is still like a training corpus."""
