@@ -283,6 +283,20 @@ class Code(Enum):
     UNFAMILIAR = _Kind(EvidenceWarning, "Unfamiliar data")
     POOR_OVERLAP = _Kind(EvidenceWarning, "Poor overlap")
     FEW_GROUPS = _Kind(EvidenceWarning, "Few groups")
+    UNCOMPARED_ROWS = _Kind(RowWarning, "Rows with no comparison")
+    UNPARALLEL_TRENDS = _Kind(
+        EvidenceWarning,
+        "Trends differ",
+        "{label}: the treated groups already moved apart from the others before {0!r} began "
+        "(p = {p_value:.2g}), so the difference afterwards may not be its effect.",
+    )
+    INSTRUMENTS_DISAGREE = _Kind(
+        EvidenceWarning,
+        "The instruments disagree",
+        "{label}: {columns} give different effects (p = {p_value:.2g}), so one may act on the "
+        "outcome directly, or they move different rows.",
+    )
+    IMBALANCE = _Kind(EvidenceWarning, "Imbalance", option="--adjust")
     ENTANGLED = _Kind(EvidenceWarning, "Entangled columns")
     LATER_COLUMN_HELD = _Kind(EvidenceWarning, "A later column is held fixed", "{detail}")
     INTERVAL_WIDENED = _Kind(
@@ -314,6 +328,12 @@ class Code(Enum):
         "with --numeric.",
         "--numeric",
     )
+    NO_OVERLAP = _Kind(None, "No overlap")
+    NO_SCALE = _Kind(None, "No scale")
+    TOO_FEW_GROUPS = _Kind(None, "Too few groups")
+    TOO_LARGE = _Kind(None, "Too large")
+    WEAK_INSTRUMENT = _Kind(None, "Weak instrument")
+    NO_ESTIMATE = _Kind(None, "No estimate", "{detail}")
     FAINT_LINK = _Kind(None, "Faint link")
     NO_CLEAR_DEPENDENCE = _Kind(None, "No clear dependence")
     LINEAR_GAUSSIAN = _Kind(None, "Nearly linear and Gaussian")

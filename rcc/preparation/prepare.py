@@ -78,9 +78,15 @@ class _Names:
         self.group, self.time = spelled(question.group), spelled(question.time)
         self.numeric, self.excluded = spelled(*question.numeric), spelled(*question.exclude)
         self.design = [*self.adjust, *self.group, *self.time]
+        self.weights, self.by = spelled(question.weights), spelled(question.by)
+        self.instruments = list(dict.fromkeys(spelled(*question.instrument)))
+        self.randomised = spelled(*question.randomised)
+        self.numeric += self.weights
+        # Rows that are compared within subgroups may have those held fixed too.
+        self.design += [*self.weights, *self.instruments, *(set(self.by) - set(self.design))]
         chosen = list(dict.fromkeys(spelled(*question.columns or ())))
         self.required = [*self.asked, *self.design, *chosen]
-        self.knowledge = _knowledge(question.knowledge, table)
+        self.knowledge = _knowledge(question.knowledge, table, self.randomised)
         self.tiered = {n for tier in self.knowledge.tiers for n in tier if n in table.names}
         studied = table.names if question.columns is None else chosen
         self.studied = [n for n in studied if n not in self.design and n not in self.excluded]
@@ -92,10 +98,10 @@ class _Names:
                 f"{table.source}: Both names mean column {self.asked[0]!r}. Name two columns."
             )
         if len(set(self.design)) < len(self.design):
-            raise InputError("Name a column in only one of --adjust, --group and --time.")
+            raise InputError("Name a column in only one of --adjust, --group, --time and the like.")
         if shared := [name for name in self.asked if name in self.design]:
             raise InputError(
-                f"{shared[0]!r} is named by --adjust, --group or --time, so cannot be judged."
+                f"{shared[0]!r} is named by --adjust, --group or the like, so cannot be judged."
             )
         if shared := [name for name in self.excluded if name in (*self.asked, *self.design)]:
             raise InputError(f"{shared[0]!r} is part of the question, so it cannot be excluded.")
@@ -106,7 +112,9 @@ class _Names:
             )
 
 
-def _knowledge(given: Knowledge | str | Path | None, table: Table) -> Knowledge:
+def _knowledge(
+    given: Knowledge | str | Path | None, table: Table, randomised: list[str]
+) -> Knowledge:
     """Spell the members of tiers as the table does, where they are names and no patterns."""
     if isinstance(given, str | Path):
         given = Knowledge.read(given)
@@ -120,7 +128,8 @@ def _knowledge(given: Knowledge | str | Path | None, table: Table) -> Knowledge:
 
     known = given or Knowledge()
     tiers = [tier if isinstance(tier, str) else list(map(spelled, tier)) for tier in known.tiers]
-    return replace(known, tiers=tiers)
+    uncaused = [(EVERY_OTHER, name) for name in randomised]
+    return replace(known, tiers=tiers, forbidden=[*known.forbidden, *uncaused])
 
 
 def _read(table: Table, names: _Names, is_joint: bool) -> Prepared:
@@ -160,11 +169,25 @@ def _read(table: Table, names: _Names, is_joint: bool) -> Prepared:
     prepared.asked = [columns[name] for name in names.asked]
     group, time = (columns[part[0]] if part else None for part in (names.group, names.time))
     prepared.design = Design(tuple(columns[name] for name in names.adjust), group, time)
+    prepared.randomised = names.randomised
+    prepared.instruments = [columns[name] for name in names.instruments]
+    prepared.by = columns[names.by[0]] if names.by else None
+    prepared.weights = _weights(table, columns[names.weights[0]]) if names.weights else None
     for name, refusal in unreadable.items():
         if name in names.studied:
             found.append(_unreadable(prepared, name, refusal, names, is_joint))
     prepared.diagnostics = [one for one in found if relevant.issuperset(one.columns)]
     return prepared
+
+
+def _weights(table: Table, column: Column) -> Column:
+    """A row of weight 0 is no part of the sample, as if it had a gap."""
+    if (negative := column.values < 0).any():
+        raise InputError(
+            f"{table.source}: Column {column.name!r}, row {table.lines[negative.argmax()]:,}: a "
+            "weight cannot be negative. Correct it, or mark it as missing with --na."
+        )
+    return replace(column, values=np.where(column.values > 0, column.values, np.nan))
 
 
 def _screened(
@@ -177,7 +200,7 @@ def _screened(
     if name in names.group:
         return column, found
     if name in names.numeric and column.kind == Kind.CATEGORICAL:
-        raise InputError(f"{table.source}: --numeric names {name!r}, which holds categories.")
+        raise InputError(f"{table.source}: {name!r} holds categories, but was named as a number.")
     if name not in names.numeric:
         column, code = without_missing_codes(column)
         found += [code] if code else []

@@ -81,6 +81,10 @@ class Prepared:
     diagnostics: list[Diagnostic]
     # The columns whose values the user has vouched for.
     numeric: list[str] = field(default_factory=list)
+    randomised: list[str] = field(default_factory=list)
+    instruments: list[Column] = field(default_factory=list)
+    weights: Column | None = None
+    by: Column | None = None
     variables: list[Column] = field(default_factory=list)
     auxiliary: list[Column] = field(default_factory=list)
     derived: dict[str, Derived] = field(default_factory=dict)

@@ -38,16 +38,20 @@ class Question:
     counts: str | None = None
     exclude: Sequence[str] = ()
     numeric: Sequence[str] = ()
+    randomised: Sequence[str] = ()
+    instrument: Sequence[str] = ()
+    weights: str | None = None
+    by: str | None = None
 
     def __post_init__(self) -> None:
-        for field in ("asked", "adjust", "exclude", "numeric"):
+        for field in ("asked", "adjust", "exclude", "numeric", "randomised", "instrument"):
             given = getattr(self, field)
             listed = [given] if isinstance(given, str) else [] if given is None else list(given)
             object.__setattr__(self, field, listed)
-        for name in (*self.adjust, self.group, self.time, self.counts):
+        for name in (*self.adjust, self.group, self.time, self.counts, self.weights, self.by):
             if not isinstance(name, str | int | None):
                 raise InputError(
-                    "With a table, adjust, group, time and counts are names of its columns."
+                    "With a table, adjust, group, time and the like are names of its columns."
                 )
 
     def only_pair(self, table: Table) -> list[str]:
