@@ -119,13 +119,13 @@ class Design:
         return bool(rows.any()) and self.residualiser(rows).determines(column[rows])
 
 
-def as_table(frame: Any, categorical: Sequence[str]) -> Table:
+def as_table(frame: Any, categorical: Sequence[str], na: Sequence[Any] = ()) -> Table:
     if isinstance(frame, Table):
         return frame
     names = [categorical] if isinstance(categorical, str) else list(categorical)
     if isinstance(frame, str | Path):
-        return read_table(frame, categorical=names)
-    return Table.from_frame(frame, categorical=names)
+        return read_table(frame, categorical=names, na=na)
+    return Table.from_frame(frame, categorical=names, na=na)
 
 
 def of_values(
