@@ -97,13 +97,19 @@ def _swap(staging: Path, folder: Path) -> None:
             _remove(old)
             with suppress(FileNotFoundError):
                 folder.rename(old)
-        try:
-            staging.rename(folder)
+        if _took_place(staging, folder):
             return
-        except OSError as error:
-            # These two mean that another writer finished in between.
-            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST) or folder.is_file():
-                raise
+
+
+def _took_place(source: Path, folder: Path) -> bool:
+    """Rename a folder, unless another writer has just put its own there."""
+    try:
+        source.rename(folder)
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST) or folder.is_file():
+            raise
+        return False
+    return True
 
 
 def _clear_dead_writers(target: Path) -> None:
@@ -124,7 +130,7 @@ def _clear(staging: Path, target: Path) -> None:
     """Remove a writer's files, first putting back an old folder that nothing has replaced."""
     old = _companion(staging, "old")
     if old.exists() and not target.exists():
-        old.rename(target)
+        _took_place(old, target)
     _remove(old)
     _remove(staging)
 
