@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from rcc.data.columns import Kind
-from rcc.models.graph.independence import SIZE, Basis, dependence, flexible_test, z_scores
+from rcc.models.graph.basis import SIZE, Basis
+from rcc.models.graph.independence import dependence, flexible_test, z_scores
 from rcc.models.graph.search import CONFOUNDED, FORWARD, NO_EDGE, Constraints
 from rcc.support.arrays import Flags, Floats, Ints
 

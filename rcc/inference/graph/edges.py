@@ -12,7 +12,8 @@ from rcc.data.columns import Column, Kind
 from rcc.data.corpus import MOST_COARSE_VALUES
 from rcc.diagnostics import Code, remark
 from rcc.inference.graph.blocks import find_blocks, marks_that_matter, retested, within
-from rcc.models.graph.independence import Basis, Variables, dependence, own_term, sampled_rows
+from rcc.models.graph.basis import Basis, Variables, sampled_rows
+from rcc.models.graph.independence import dependence, own_term
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import (
     BACKWARD,

@@ -16,13 +16,11 @@ from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.models.features.base import rounded
 from rcc.models.graph.base import Examples, TableFeaturizer
+from rcc.models.graph.basis import SIZE, Basis, Variables
 from rcc.models.graph.independence import (
     SEPARATED,
-    SIZE,
     STATISTICS,
-    Basis,
     Separation,
-    Variables,
     collider_evidence,
     dependence,
     flexible_test,

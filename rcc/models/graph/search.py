@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rcc.data.relations import RELATIONS
-from rcc.models.graph.independence import SIZE, Basis
+from rcc.models.graph.basis import SIZE, Basis
 from rcc.support.arrays import Flags, Floats, Ints
 from rcc.support.dags import add_path, reachable
 

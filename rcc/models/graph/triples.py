@@ -13,7 +13,7 @@ from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
 from rcc.models.graph.base import Examples, TableFeaturizer
-from rcc.models.graph.independence import Variables
+from rcc.models.graph.basis import Variables
 from rcc.support.arrays import Flags, Texts
 from rcc.support.estimators import Seed, Size
 

@@ -8,7 +8,8 @@ from rcc.data.columns import Column
 from rcc.errors import InputError
 from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.structure import compare
-from rcc.models.graph.independence import Basis, Variables, dependence
+from rcc.models.graph.basis import Basis, Variables
+from rcc.models.graph.independence import dependence
 from rcc.models.graph.search import Constraints, choose_edges, edge_probabilities
 from rcc.preparation.knowledge import Knowledge
 from rcc.present.graph.layout import lay_out
