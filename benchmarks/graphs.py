@@ -26,13 +26,13 @@ from rcc.data.shards.graphs import KnownGraph
 from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.edges import Found, find_edges, settle
 from rcc.inference.graph.structure import compare
-from rcc.models.graph.search import Constraints
 from rcc.models.store import bundled, restore
 from rcc.preparation.knowledge import Knowledge, edge_matrix
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import SHAPE_FOLD, Flaws, GraphSimulator
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags, Floats
+from rcc.support.dags import Constraints
 from rcc.training.tasks.graph.evaluation import arrow_figures
 from rcc.training.tasks.graph.real import (
     LabelledTable,

@@ -18,9 +18,8 @@ import numpy as np
 from rcc.data.sources import decode, naming, read_bytes, source_name
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
-from rcc.models.graph.search import Constraints
 from rcc.support.arrays import Flags
-from rcc.support.dags import reachable
+from rcc.support.dags import Constraints, reachable
 
 # In a tier, this stands for all the columns that are in no other.
 EVERY_OTHER = "*"

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rcc.inference.graph.structure import Edge, Structure
-from rcc.models.graph.search import Constraints
 from rcc.preparation.knowledge import edge_matrix
 from rcc.support.arrays import Flags
-from rcc.support.dags import reachable
+from rcc.support.dags import Constraints, reachable
 
 # An arrow decides what is held fixed only if its direction has this share of its probability.
 _FIRM = 0.9

@@ -12,8 +12,9 @@ from scipy.special import expit
 from rcc.data.columns import Kind
 from rcc.models.graph.basis import SIZE, Basis
 from rcc.models.graph.independence import dependence, flexible_test, z_scores
-from rcc.models.graph.search import CONFOUNDED, FORWARD, NO_EDGE, Constraints
+from rcc.models.graph.search import CONFOUNDED, FORWARD, NO_EDGE
 from rcc.support.arrays import Flags, Floats, Ints
+from rcc.support.dags import Constraints
 
 # Conditioning sets stay small, since each further column leaves fewer complete rows.
 _NEAREST = 2

@@ -14,7 +14,7 @@ from rcc.errors import InputError
 from rcc.inference.graph.edges import Found, find_edges
 from rcc.inference.graph.structure import Confounded, Edge, HiddenCause, Structure
 from rcc.models.graph.model import GraphModel
-from rcc.models.graph.search import Constraints, choose_edges
+from rcc.models.graph.search import choose_edges
 from rcc.models.store import bundled
 from rcc.preparation.knowledge import Knowledge, edge_matrix
 from rcc.preparation.prepare import FEWEST_VALUES, prepare, varying
@@ -23,7 +23,7 @@ from rcc.preparation.question import Design, Question
 from rcc.preparation.rows import are_steps_linked
 from rcc.stats.dependence import link_p_value
 from rcc.support.arrays import Floats, Ints
-from rcc.support.dags import reachable
+from rcc.support.dags import Constraints, reachable
 from rcc.support.jobs import progress
 
 # Lags make many tests, so a delayed link must be clearly likelier than none.

@@ -20,13 +20,12 @@ from rcc.models.graph.search import (
     CONFOUNDED,
     FORWARD,
     NO_EDGE,
-    Constraints,
     choose_edges,
     edge_probabilities,
 )
 from rcc.stats.normal import normality_p_value
 from rcc.support.arrays import Flags, Floats, Ints
-from rcc.support.dags import reachable
+from rcc.support.dags import Constraints, reachable
 
 # An arrow needs this share of its edge's probability.
 SETTLED = 0.75

@@ -26,11 +26,11 @@ from rcc.models.graph.independence import (
     flexible_test,
     without_others,
 )
-from rcc.models.graph.search import AdditiveScore, Constraints
+from rcc.models.graph.search import AdditiveScore
 from rcc.models.learner import simulated_half
 from rcc.models.store import BUNDLED, restore
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
-from rcc.support.dags import reachable
+from rcc.support.dags import Constraints, reachable
 from rcc.support.estimators import Count, RowLimit, check_settings
 
 # A measure has shape (pairs,) if it is symmetric, or (pairs, 2): for x → y and for y → x.

@@ -24,9 +24,10 @@ from rcc.models.classifiers.two_worlds import (
 )
 from rcc.models.graph.base import Examples, embed
 from rcc.models.graph.edges import EdgeFeatures, Survey
-from rcc.models.graph.search import NO_EDGE, Constraints
+from rcc.models.graph.search import NO_EDGE
 from rcc.models.learner import Learner
 from rcc.support.arrays import Flags, Floats, Ints, Matrix, Texts
+from rcc.support.dags import Constraints
 from rcc.support.estimators import Estimator
 
 # A table whose links look as real as they look simulated is half in each world.

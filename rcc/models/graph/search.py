@@ -5,54 +5,18 @@ probabilities of each pair to a graph.
 """
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from rcc.data.relations import RELATIONS
 from rcc.models.graph.basis import SIZE, Basis
 from rcc.support.arrays import Flags, Floats, Ints
-from rcc.support.dags import add_path, reachable
+from rcc.support.dags import Constraints, add_path, reachable
 
 # The last axis of `relations`, in the order of RELATIONS. Here independent means "no edge".
 FORWARD, BACKWARD, CONFOUNDED, NO_EDGE = range(len(RELATIONS))
 # Frozen with the released features, which read the searches' results.
 _MOST_PARENTS = 8
-
-
-class Constraints(NamedTuple):
-    """Matrices over the columns. No path may lead from j to i where `earlier[i, j]`."""
-
-    forbidden: Flags
-    required: Flags
-    earlier: Flags
-    skeleton: Flags | None = None
-
-    @classmethod
-    def none(cls, width: int) -> "Constraints":
-        return cls(*np.zeros((3, width, width), bool))
-
-    @property
-    def barred(self) -> Flags:
-        """Whether the edge i → j is ruled out."""
-        return np.asarray(self.forbidden | reachable(self.earlier | self.required).T)
-
-    @property
-    def upstream(self) -> Flags:
-        """Whether i may lead to j, and so explain away a link of j. Unlinked outcomes may not."""
-        tiered = (self.earlier | self.earlier.T).any(axis=0)
-        apart = self.forbidden & np.outer(tiered, tiered)
-        later = reachable(self.earlier | self.required).T
-        return np.asarray(reachable(~self.barred) & ~later & ~apart)
-
-    @property
-    def says_anything(self) -> bool:
-        return bool((self.forbidden | self.required | self.earlier).any())
-
-    def reordered(self, order: Ints) -> "Constraints":
-        both = np.ix_(order, order)
-        skeleton = None if self.skeleton is None else self.skeleton[both]
-        return Constraints(self.forbidden[both], self.required[both], self.earlier[both], skeleton)
 
 
 def edge_probabilities(relations: Floats, known: Constraints) -> Floats:

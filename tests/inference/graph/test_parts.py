@@ -10,9 +10,10 @@ from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.structure import compare
 from rcc.models.graph.basis import Basis, Variables
 from rcc.models.graph.independence import dependence
-from rcc.models.graph.search import Constraints, choose_edges, edge_probabilities
+from rcc.models.graph.search import choose_edges, edge_probabilities
 from rcc.preparation.knowledge import Knowledge
 from rcc.present.graph.layout import lay_out
+from rcc.support.dags import Constraints
 
 seeds = st.integers(0, 10_000)
 
