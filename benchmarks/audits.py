@@ -7,7 +7,7 @@ import numpy as np
 
 import rcc
 from rcc.cli.output import print_table
-from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.public import find_benchmarks
 from rcc.simulate.pairs import Mother
 from rcc.support.arrays import Floats
 from rcc.training.audit.audit import run_audit
@@ -70,10 +70,7 @@ def main() -> None:
         row("fair", fair(PAIRS, 0)),
         row("fair, cause on a grid", fair(PAIRS, 0, lambda cause: np.round(4 * cause))),
     ]
-    rows += [
-        row(name, rcc.read_labelled(path))
-        for name, path in find_benchmarks(data_folder())[0].items()
-    ]
+    rows += [row(name, rcc.read_labelled(path)) for name, path in find_benchmarks().items()]
     print_table(["direction, in", *SOURCES, "other leaks"], rows)
     alarms = sum(bool(audited(fair(100, seed)).leaks) for seed in range(FAIR_CORPORA))
     print(f"\n{alarms} of {FAIR_CORPORA} fair corpora of 100 pairs are flagged.")

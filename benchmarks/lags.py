@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 
 import rcc
 from rcc.cli.output import print_table
-from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.public import find_benchmarks
 from rcc.data.columns import Column
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.lags import judge_timed, timed_table
@@ -170,7 +170,7 @@ def tables() -> None:
 
 
 def sensors() -> None:
-    folder = find_benchmarks(data_folder())[0].get("tuebingen")
+    folder = find_benchmarks().get("tuebingen")
     if folder is None:
         print("The Tübingen pairs are absent.")
         return

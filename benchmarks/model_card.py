@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import rcc
-from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.public import find_benchmarks
 from rcc.data.collections.reading import read_labelled
 from rcc.data.corpus import Corpus
 from rcc.simulate.pairs import Mother
@@ -119,7 +119,7 @@ def main(source: str | None = None) -> None:
         "simulated test": mother.sample(4000, split="test"),
         "unseen families": mother.sample(2000, split="unseen"),
     }
-    sets |= {name: read_labelled(path) for name, path in find_benchmarks(data_folder())[0].items()}
+    sets |= {name: read_labelled(path) for name, path in find_benchmarks().items()}
     found = {name: predict_outcomes(model, corpus) for name, corpus in sets.items()}
     print_direction(model, sets, found)
     unseen = sets["unseen families"]

@@ -30,7 +30,7 @@ def print_scores(model: rcc.Learner, seed: int) -> bool:
         split: Mother().sample(count, seed, split)
         for split, count in (("test", 2000), ("unseen", 1000))
     }
-    present = find_benchmarks(data_folder())[0]
+    present = find_benchmarks()
     sets |= {name: read_labelled(present[name]) for name in _PUBLIC_SETS if name in present}
     found = {name: predict_outcomes(model, corpus) for name, corpus in sets.items()}
     header(*found)

@@ -11,7 +11,7 @@ import numpy as np
 
 import rcc
 from benchmarks.model_card import header, row
-from rcc.data.collections.public import data_folder, find_benchmarks
+from rcc.data.collections.public import find_benchmarks
 from rcc.data.collections.reading import read_labelled
 from rcc.data.corpus import Corpus
 from rcc.data.fingerprints import content_key
@@ -69,7 +69,7 @@ def print_overlap(corpus: Corpus) -> None:
 
     known_pairs, known_columns = set(map(content_key, corpus.pairs)), columns(corpus.pairs)
     header("Public set", "Pairs also in the real corpus", "Columns also in it")
-    for name, path in find_benchmarks(data_folder())[0].items():
+    for name, path in find_benchmarks().items():
         pairs = read_labelled(path).pairs
         shared = sum(content_key(pair) in known_pairs for pair in pairs)
         row(name, shared, len(columns(pairs) & known_columns))

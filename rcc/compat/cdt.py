@@ -605,7 +605,7 @@ def load_dataset(name: str, shuffle: bool = False) -> tuple[pd.DataFrame, pd.Dat
             f"The data set {name!r} is not offered: only 'tuebingen' is. Read your own copy with "
             "read_causal_pairs or pandas."
         )
-    if (path := find_benchmarks(data_folder())[0].get(name)) is None:
+    if (path := find_benchmarks().get(name)) is None:
         raise InputError(
             f"{data_folder()} has no {name}. Run `rcc-causal fetch {name}`, or set RCC_DATA_DIR."
         )

@@ -305,22 +305,8 @@ def judge_timed(
 ) -> Timed:
     """Judge whether x drives y, from their lags and from the scatter of their innovations.
 
-    Parameters
-    ----------
-    model : a model of the task `lag`.
-    x, y : columns of numbers, or of two categories, with NaN for a gap.
-    time : shape (rows,), in any unit and any order.
-    group : shape (rows,), a code for each row's subject or site.
-
-    Raises `InputError` if the lengths differ or the time never changes.
-
-    Examples
-    --------
-    >>> import rcc
-    >>> x, noise = np.random.default_rng(0).normal(size=(2, 300))
-    >>> columns = Column("x", x), Column("y", np.roll(x, 3) + noise)
-    >>> judge_timed(rcc.load(task="lag"), *columns, np.arange(300.0)).lag
-    3
+    They hold numbers or two categories, with NaN for a gap. `time` has any unit and order, and
+    `group` codes each row's subject or site. Unequal lengths or a fixed time are an `InputError`.
     """
     moments = in_order([x.values, y.values], time, group, complete=True)
     blank = Timed(_EVEN_ODDS, None, moments.step, len(moments.clock), None, moments.diagnostics)

@@ -301,21 +301,7 @@ def trained_on(model: Any, pairs: Any) -> Flags:
     """Say which pairs took part in a model's training or calibration.
 
     A pair is recognised with its columns swapped, in other units, and in another order of rows.
-
-    Parameters
-    ----------
-    model : a fitted learner. Anything without fingerprints, such as a classic score, has seen none.
-    pairs : `Pairs`, or a sequence of `(x, y)`, each of shape (rows,).
-
-    Returns
-    -------
-    A boolean array of shape (pairs,).
-
-    Examples
-    --------
-    >>> import rcc
-    >>> trained_on(rcc.load("reci"), [([1, 2, 3], [1, 4, 9])]).tolist()
-    [False]
+    A model without fingerprints, such as a classic score, has seen none.
     """
     pairs = as_pairs(pairs)
     flags = np.zeros(len(pairs), bool)

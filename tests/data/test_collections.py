@@ -253,9 +253,7 @@ def test_finding_benchmarks(tmp_path, monkeypatch):
     (tmp_path / "AN").mkdir()
     (tmp_path / "SIM").mkdir()
     (tmp_path / "SIM" / "pairmeta.txt").touch()
-    present, absent = find_benchmarks(data_folder())
-    assert present == {"SIM": tmp_path / "SIM"}
-    assert set(absent) == BENCHMARKS.keys() - {"SIM"}
+    assert find_benchmarks() == {"SIM": tmp_path / "SIM"}
 
 
 @pytest.mark.parametrize(

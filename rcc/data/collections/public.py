@@ -22,8 +22,7 @@ def data_folder() -> Path:
     return Path(os.environ.get("RCC_DATA_DIR") or "data/public").expanduser().absolute()
 
 
-def find_benchmarks(folder: str | Path) -> tuple[dict[str, Path], list[str]]:
-    """Return the paths of the benchmarks in the folder, and the names of those that it lacks."""
-    paths = {name: Path(folder) / relative for name, relative in BENCHMARKS.items()}
-    present = {name: path for name, path in paths.items() if path.is_file() or any(path.glob("*"))}
-    return present, [name for name in paths if name not in present]
+def find_benchmarks() -> dict[str, Path]:
+    """Return the paths of those that are in the `data_folder`."""
+    paths = {name: data_folder() / relative for name, relative in BENCHMARKS.items()}
+    return {name: path for name, path in paths.items() if path.is_file() or any(path.glob("*"))}

@@ -23,7 +23,7 @@ from rcc.preparation.question import Design, Question
 from rcc.preparation.rows import are_steps_linked
 from rcc.stats.dependence import link_p_value
 from rcc.support.arrays import Floats, Ints
-from rcc.support.dags import Constraints, reachable
+from rcc.support.dags import Constraints
 from rcc.support.jobs import progress
 
 # Lags make many tests, so a delayed link must be clearly likelier than none.
@@ -63,9 +63,7 @@ def search(
     from rcc.inference.lags import timed_table
 
     timed = timed_table(bundled("lag"), columns, design.time.values, design.group_codes)
-    barred = known.forbidden | reachable(known.earlier | known.required).T
-    if known.skeleton is not None:
-        barred = barred | ~known.skeleton
+    barred = known.barred if known.skeleton is None else known.barred | ~known.skeleton
     chances, bar = timed.probabilities * ~barred, threshold or _LAG_THRESHOLD
     ranks = np.argsort(np.argsort([column.name for column in columns]))
     delayed = choose_edges(chances, known._replace(skeleton=None), bar, ranks) & (chances >= bar)
@@ -159,16 +157,8 @@ def find_graph(
     """Carry out `rcc.discover`, which describes the arguments. Its target is the `outcome`."""
     _check_options(threshold, bootstrap, random_state)
     prepared = prepare(table, question, model.max_columns)
-    return search_graph(
-        model,
-        prepared,
-        prepared.variables,
-        prepared.design,
-        skeleton,
-        threshold,
-        bootstrap,
-        random_state,
-    )
+    options = skeleton, threshold, bootstrap, random_state
+    return search_graph(model, prepared, prepared.variables, prepared.design, *options)
 
 
 def search_graph(

@@ -26,7 +26,6 @@ from rcc.preparation.prepared import Context
 from rcc.preparation.rows import EffectiveSize, too_few_independent
 from rcc.stats.dependence import link_p_value
 from rcc.stats.normal import normality_p_value
-from rcc.support.arrays import Floats
 from rcc.support.estimators import check_fitted
 from rcc.support.jobs import run_jobs
 
@@ -58,7 +57,7 @@ def are_copies(pair: Pair) -> bool:
     if Kind.CATEGORICAL in pair.kinds:
         a, b = (np.unique(values, return_inverse=True)[1] for values in (pair[0], pair[1]))
         return bool(a.max() == b.max() == len(np.unique(a * (b.max() + 1) + b)) - 1)
-    x, y = _standardised(pair)
+    x, y = standardised(pair.values).T
     correlation = x @ y / pair.rows
     if abs(correlation) < 1 - 1e-9:
         return False
@@ -81,11 +80,6 @@ def banded_column(pair: Pair) -> tuple[str, str] | None:
         if pair.kinds[1 - side] == Kind.NUMERIC and is_banded(pair[side], pair[1 - side]):
             return pair.names[side], pair.names[1 - side]
     return None
-
-
-def _standardised(pair: Pair) -> Floats:
-    """Return shape (2, rows)."""
-    return standardised(pair.values).T
 
 
 def judge(

@@ -77,7 +77,7 @@ class ShownSet:
 
 def known_sets() -> list[str]:
     """Return the names of those at hand, real pairs first."""
-    public = list(find_benchmarks(data_folder())[0])
+    public = list(find_benchmarks())
     return [REAL, *public] if real.is_installed() else public
 
 
@@ -106,7 +106,7 @@ def _locate(source: str | Path) -> str | Path:
         raise InputError(
             f"{source} is neither a path nor a known set: {', '.join([REAL, *BENCHMARKS])}."
         )
-    if path := find_benchmarks(data_folder())[0].get(name):
+    if path := find_benchmarks().get(name):
         return path
     fetch = " or run `rcc-causal fetch tuebingen`" if name == "tuebingen" else ""
     raise InputError(f"{name} is not in {data_folder()}. Set RCC_DATA_DIR to its parent{fetch}.")

@@ -40,10 +40,6 @@ class CentredEmbedding(BothWaysFeaturizer):
 
     Each variable has `n_frequencies` evenly spaced frequencies, and longer pairs are cut to
     `max_rows` rows. `transform` returns shape (pairs, 8 * n_frequencies**2 + 5).
-
-    >>> x = np.linspace(-1, 2, 50)
-    >>> CentredEmbedding(n_frequencies=2).fit([]).transform([(x, x**2)]).shape
-    (1, 37)
     """
 
     n_frequencies: Annotated[int, Interval(ge=1, le=32)] = 6

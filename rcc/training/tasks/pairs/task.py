@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rcc.data.collections.public import BENCHMARKS, data_folder, find_benchmarks
+from rcc.data.collections.public import BENCHMARKS, find_benchmarks
 from rcc.data.collections.reading import read_labelled, read_own_pairs
 from rcc.data.corpus import Corpus
 from rcc.data.fingerprints import content_key
@@ -56,7 +56,7 @@ class PairsTask(Task):
         return float(figures.get("bidirectional_auc") or figures["accuracy"])
 
     def benchmarks(self) -> dict[str, Path | None]:
-        present = find_benchmarks(data_folder())[0]
+        present = find_benchmarks()
         return {name: present.get(name) for name in BENCHMARKS}
 
     def outside_inputs(self, stage: str) -> list[Path]:
