@@ -16,15 +16,17 @@ from rcc.data.collections.public import data_folder
 from rcc.data.real import BUNDLED_LABELS, read_frame
 from rcc.data.tables.screening import are_years, is_time_name
 from rcc.data.tables.table import Table
-from rcc.diagnostics import collected
+from rcc.diagnostics import Code, collected
 from rcc.errors import InputError
+from rcc.preparation.missing_codes import without_missing_codes
 from rcc.preparation.prepare import prepare
 from rcc.preparation.question import Question
 
 ROWS, COLUMNS = 6000, 60
 # The guesses that take a column out of the study, or take it for something else.
 DISPLACING = ("identifier", "category_codes", "computed_column")
-GUESSES = (*DISPLACING, "missing_code", "repeated_rows", "series", "table of counts")
+GUESSES = (*DISPLACING, "missing_code", "possible_code", "total_rows")
+GUESSES += ("repeated_rows", "series", "table of counts")
 # Series and panels that have no column of times. The list is model-labelled.
 SERIES = """AER.GoldSilver Ecdat.Irates Ecdat.MoneyUS Ecdat.PPP datasets.EuStockMarkets
 datasets.Seatbelts fpp2.melsyd fpp2.departures survival.uspop2 drc.germination 047 067 076 129 180
@@ -49,12 +51,17 @@ def main() -> None:
     count = cross_sections = 0
     for name, frame, amounts in tables():
         count += 1
-        try:
-            with collected():
-                prepared = prepare(Table.from_frame(frame.iloc[:ROWS, :COLUMNS]), Question())
-        except InputError:
-            found["table of counts"].append((name, ""))
-            continue
+        table = Table.from_frame(frame.iloc[:ROWS, :COLUMNS])
+        with collected():
+            # A possible code stops `prepare`, so these are counted first and then vouched for.
+            codes = [without_missing_codes(column)[1] for column in table.usable_columns()[0]]
+            unsure = [one.columns[0] for one in codes if one and one.kind is Code.POSSIBLE_CODE]
+            found["possible_code"] += [(name, column) for column in unsure]
+            try:
+                prepared = prepare(table, Question(numeric=unsure))
+            except InputError:
+                found["table of counts"].append((name, ""))
+                continue
         has_time = any(c.is_date or is_time_name(c.name) or are_years(c) for c in prepared.measured)
         is_cross_section = not has_time and name not in SERIES
         cross_sections += is_cross_section

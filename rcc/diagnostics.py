@@ -161,7 +161,7 @@ class Code(Enum):
 
     # Columns that are left out
     CONSTANT = _Kind(ColumnWarning, "Constant column", _LEFT_OUT)
-    IDENTIFIER = _Kind(ColumnWarning, "Identifier", _LEFT_OUT, "--columns")
+    IDENTIFIER = _Kind(ColumnWarning, "Identifier", _LEFT_OUT, "--numeric")
     COMPUTED_COLUMN = _Kind(ColumnWarning, "Computed column", _LEFT_OUT, "--exclude")
     UNREADABLE_COLUMN = _Kind(ColumnWarning, "Unreadable column", _LEFT_OUT, "--na")
     TOO_FEW_VALUES = _Kind(ColumnWarning, "Too few values", _LEFT_OUT)
@@ -169,6 +169,7 @@ class Code(Enum):
     NOT_STUDIED = _Kind(None, "Not studied", _LEFT_OUT, "--columns")
     NOT_USABLE = _Kind(ColumnWarning, "No variable", _LEFT_OUT)
     NOT_CHOSEN = _Kind(None, "Not chosen", _LEFT_OUT, "--columns")
+    EXCLUDED = _Kind(None, "Excluded", _LEFT_OUT, "--exclude")
 
     # Columns and values that are taken otherwise than they stand
     CATEGORY_CODES = _Kind(
@@ -195,12 +196,26 @@ class Code(Enum):
         "this, add --na {flags}; if the values are real, name the column with --numeric.",
         "--numeric",
     )
+    POSSIBLE_CODE = _Kind(
+        None,
+        "Perhaps a code for missing",
+        "{label}: {0!r} is {codes} in {rows}, and otherwise from {low:g} to {high:g}. If that "
+        "means missing, add --na {flags}; if the values are real, name the column with --numeric.",
+        "--numeric",
+    )
+    UNKNOWN_CATEGORY = _Kind(
+        RowWarning,
+        "Unknown category",
+        "{label}: {word!r} in {0!r} counts as a gap, since rows that share it need not be alike. "
+        "If it is a category like any other, name the column with --categorical.",
+        "--categorical",
+    )
     RARE_LEVELS = _Kind(None, "Rare values")
     RARE_CATEGORIES = _Kind(RowWarning, "Rare categories")
 
     # Rows that are dropped or discounted
     INCOMPLETE_ROWS = _Kind(
-        None, "Incomplete rows", "{label}: {rows:,} lack a value in {columns}, and are left out."
+        None, "Incomplete rows", "{label}: {rows:,} left out, for a gap in {columns}."
     )
     MANY_INCOMPLETE_ROWS = _Kind(
         RowWarning,
@@ -214,6 +229,17 @@ class Code(Enum):
         "Repeated rows",
         "{label}: only the {rows:,} distinct ones were counted.",
         "--counts",
+    )
+    TOTAL_ROWS = _Kind(
+        RowWarning,
+        "Totals",
+        "Left out the rows that only add up others: {rows:,} in all, from row {first:,} on.",
+    )
+    THINNED_COUNTS = _Kind(
+        RowWarning,
+        "Many cases",
+        "{label}: the {cases:,.0f} in {name!r} are scaled down to {kept:,.0f}, so intervals are "
+        "wider than they need be.",
     )
     SAMPLED_ROWS = _Kind(None, "Long table")
     SERIES = _Kind(
@@ -237,6 +263,13 @@ class Code(Enum):
         "{label}: rows with the same {0!r} resemble each other. To compare within each {0!r}, name "
         "it with --group.",
         "--group",
+    )
+    SHARED_CATEGORY = _Kind(
+        DependentRowsWarning,
+        "Perhaps a common cause",
+        "{label}: both columns differ by {0!r}, and show no clear link within it. To hold it "
+        "fixed, name it with --adjust.",
+        "--adjust",
     )
     REPEATED_TIMES = _Kind(RowWarning, "Repeated times", option="--group")
     LONG_RECORD = _Kind(RowWarning, "Long record")

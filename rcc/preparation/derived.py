@@ -1,6 +1,6 @@
 """Finds the columns that are computed from others, and so are no separate quantities."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import lgamma
 from os.path import commonprefix
 from typing import NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 
 from rcc.data.columns import Column, Kind
 from rcc.preparation.formulas import find_formulas, seniority
+from rcc.preparation.kinds import is_group_number
 from rcc.support.arrays import Floats
 
 _MOST_BANDS = 10
@@ -28,7 +29,8 @@ class Derived(NamedTuple):
         return f"computed from {', '.join(others)}{' and ' if others else ''}{last} ({self.how})"
 
 
-def find_derived(columns: Sequence[Column]) -> dict[str, Derived]:
+def find_derived(columns: Sequence[Column], named: Collection[str] = ()) -> dict[str, Derived]:
+    """A column that the user has `named` is less likely the result of a formula."""
     levels = {c.name: len(np.unique(c.values[np.isfinite(c.values)])) for c in columns}
     derived: dict[str, Derived] = {}
     for column in columns:
@@ -43,7 +45,7 @@ def find_derived(columns: Sequence[Column]) -> dict[str, Derived]:
                 derived[column.name] = Derived((source.name,), how, is_copy=not finer)
                 break
     numeric = [c for c in columns if c.kind == Kind.NUMERIC and levels[c.name] > 2]
-    for name, sources, how in find_formulas([c for c in numeric if c.name not in derived]):
+    for name, sources, how in find_formulas([c for c in numeric if c.name not in derived], named):
         derived[name] = Derived(sources, how, is_copy=len(sources) == 1)
     return derived
 
@@ -101,7 +103,9 @@ def _recoding(column: Column, source: Column, finer: int) -> str | None:
     if len(values) < 20:
         return None
     if finer and source.kind == Kind.NUMERIC:
-        return "by a threshold" if is_banded(values, given) else None
+        # Groups are often numbered in the order of a trait, which is not computed from that.
+        is_computed = is_banded(values, given) and not is_group_number(source)
+        return "by a threshold" if is_computed else None
     codes, source_codes = (np.unique(v, return_inverse=True)[1] for v in (values, given))
     if not codes.any() or np.sort(np.bincount(codes))[:-1].sum() < 5:
         return None

@@ -1,7 +1,7 @@
 """Finds columns that are sums, ratios, logarithms or other units of the rest, up to rounding."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ _RESULT_NAME = re.compile(
     r"([^a-z]|$)",
     re.IGNORECASE,
 )
+# What is put before a name for its change or its growth.
+_CHANGE_PREFIX = re.compile(r"(delta|ch|[cdg])[_.]?", re.IGNORECASE)
 
 
 class Formula(NamedTuple):
@@ -27,13 +29,13 @@ class Formula(NamedTuple):
     how: str
 
 
-def find_formulas(columns: Sequence[Column]) -> list[Formula]:
+def find_formulas(columns: Sequence[Column], named: Collection[str]) -> list[Formula]:
     names, values = _complete(columns)
     if len(names) < 2:
         return []
     values = values / np.abs(values).max(axis=0)
     steps = np.array([_step(column) for column in values.T])
-    found = list(_linear(names, values, steps, "a sum or a difference", "in other units"))
+    found = list(_linear(names, values, steps, "a sum or a difference", "in other units", named))
     # Between just two columns, a curve with no noise is a question that a user may well ask.
     if len(names) == 2:
         return found
@@ -43,7 +45,7 @@ def find_formulas(columns: Sequence[Column]) -> list[Formula]:
     relative = steps[positive] * np.sqrt(
         np.mean(np.maximum(values[:, positive], 1e-9) ** -2, axis=0)
     )
-    found += _linear(chosen, logs, relative, "a product or a ratio", "a power of it")
+    found += _linear(chosen, logs, relative, "a product or a ratio", "a power of it", named)
     links = _standard(logs).T @ _standard(values) / len(values)
     for source, column in np.argwhere((np.abs(links) > 1 - _LOOSEST**2 / 2) & left):
         taken = {formula.name for formula in found}
@@ -76,7 +78,12 @@ def _complete(columns: Sequence[Column]) -> tuple[list[str], Floats]:
 
 
 def _linear(
-    names: list[str], values: Floats, steps: Floats, of_several: str, of_one: str
+    names: list[str],
+    values: Floats,
+    steps: Floats,
+    of_several: str,
+    of_one: str,
+    named: Collection[str],
 ) -> Iterator[Formula]:
     if len(names) < 2:
         return
@@ -101,20 +108,25 @@ def _linear(
         parts, misfit = np.abs(weights) * rounding[members], np.abs(standard[:, members] @ weights)
         is_small = error <= min(_EXACT + 1.3 * np.linalg.norm(parts), _LOOSEST)
         if is_small and np.quantile(misfit, 0.98) <= 3 * _EXACT + 1.1 * np.sqrt(3) * parts.sum():
-            result = members[_result([names[j] for j in members], weights, of_several)]
+            result = members[_result([names[j] for j in members], weights, of_several, named)]
             free.remove(result)
             sources = tuple(names[j] for j in members if j != result)
             yield Formula(names[result], sources, of_several if len(sources) > 1 else of_one)
 
 
-def _result(names: list[str], weights: Floats, how: str) -> int:
+def _result(names: list[str], weights: Floats, how: str, named: Collection[str]) -> int:
     """The numbers cannot say which member was computed: go by its name, its sign, or its place."""
-    if len(names) == 2:
-        return int(seniority(names[0]) < seniority(names[1]))
-    named = [j for j, name in enumerate(names) if _RESULT_NAME.search(name)]
-    alone = [j for j, w in enumerate(weights) if np.count_nonzero(weights * w > 0) == 1]
-    totals = alone if "sum" in how else []
-    return ([j for j in named if j in totals] or named or totals or [len(names) - 1])[-1]
+
+    def likelihood(j: int) -> tuple[object, ...]:
+        name = names[j]
+        if len(names) == 2:
+            return name not in named, seniority(name)
+        prefixes = (name.removesuffix(other) for other in names if name.endswith(other))
+        is_change = any(map(_CHANGE_PREFIX.fullmatch, prefixes))
+        is_total = "sum" in how and np.count_nonzero(weights * weights[j] > 0) == 1
+        return bool(_RESULT_NAME.search(name)), name not in named, is_change, is_total, j
+
+    return max(range(len(names)), key=likelihood)
 
 
 def _fit(standard: Floats, given: list[int], column: int) -> tuple[Floats, float]:

@@ -18,7 +18,11 @@ _GROUP_WORDS |= {"subject", "patient", "person", "family", "household", "firm", 
 _GROUP_WORDS |= {"site", "center", "centre", "clinic", "hospital", "school", "shop", "store"}
 _GROUP_WORDS |= {"region", "state", "county", "country", "district", "village", "city", "branch"}
 _GROUP_WORDS |= {"cluster", "group", "batch", "block", "team", "department", "occupation"}
-_COUNT_WORDS = {"n", "freq", "frequency", "count", "case", "total"}
+_GROUP_WORDS |= {"stratum"}
+_PLAIN_COUNTS = {"freq", "frequency", "count", "counts"}
+_COUNT_WORDS = {*_PLAIN_COUNTS, "n", "f", "case", "total"}
+_SHARE_WORDS = {"percent", "percentage", "pct", "perc", "prop", "proportion", "share"}
+_MOST_RATINGS = 10
 # Many columns are tried against each candidate.
 _SIGNIFICANCE = 1e-4
 _FEW_LEVELS = 5
@@ -67,6 +71,11 @@ def _names_groups(name: str) -> bool:
     return last.removesuffix("id") in _GROUP_WORDS and (len(words) == 1 or last in ("code", "type"))
 
 
+def is_group_number(column: Column) -> bool:
+    """Tell whether whole numbers are named for a group, as `pooled_stratum` is."""
+    return _is_count(column) and not _GROUP_WORDS.isdisjoint(name_words(column.name)[-1:])
+
+
 def _between_levels(codes: np.ndarray, values: Floats) -> tuple[float, float]:
     """Return the shares of variance that lie along the levels' order and off it, beyond chance."""
     known = np.isfinite(values)
@@ -95,31 +104,47 @@ def _between_levels(codes: np.ndarray, values: Floats) -> tuple[float, float]:
 def counts_column(
     columns: Sequence[Column], exempt: Collection[str], is_asked: bool
 ) -> Column | None:
-    """Return the column of counts, if the rest only list combinations of their values once each.
+    """Return the column of counts, if the rest only list combinations of their values.
 
     A count that is `exempt` is an outcome, as in a factorial experiment. So may be one without a
     telling name, unless a question `is_asked` about other columns.
     """
-    if len(columns) < 3 or not any(map(_is_count, columns)):
+    named = [c for c in columns if _COUNT_WORDS.issuperset(name_words(c.name) or "-")]
+    if len(columns) < 3 or not (named or any(map(_is_count, columns))):
         return None
     levels = {c.name: np.unique(c.values, return_inverse=True)[1] for c in columns}
     rows = len(columns[0].values)
     fine = [column for column in columns if levels[column.name].max() + 1 > rows / 2]
-    named = [
-        column for column in columns if _COUNT_WORDS.issuperset(name_words(column.name) or "-")
-    ]
-    for column in named or fine or columns[-1:]:
-        rest = [c for c in columns if c is not column]
-        if column.name in exempt or not _is_count(column) or any(c in fine for c in rest):
+    for column in named or list(filter(_is_count, fine)) or columns[-1:]:
+        is_plain = column.name.lower() in _PLAIN_COUNTS and column.kind == Kind.NUMERIC
+        if column.name in exempt or not (is_plain or _is_count(column)):
+            continue
+        rest = [c for c in columns if c is not column and not is_share_of(c, column)]
+        if len(rest) < 2 or any(c in fine for c in rest) or (column.values < 0).any():
             continue
         cells = np.column_stack([levels[c.name] for c in rest])
         fill = np.exp(np.log(rows) - np.log(cells.max(axis=0) + 1).sum())
         is_grid = fill > _NAMED_FILL if named else is_asked and fill > _UNNAMED_FILL
-        if is_grid and len(np.unique(cells, axis=0)) == rows:
+        # Combinations recur if a factor was dropped. A rating of how often has few values.
+        may_recur = is_plain and levels[column.name].max() >= _MOST_RATINGS
+        if is_grid and (may_recur or len(np.unique(cells, axis=0)) == rows):
             return column
     return None
 
 
+def is_share_of(column: Column, counts: Column) -> bool:
+    """Tell whether a column only gives the counts again, as shares of all cases or of some."""
+    both = np.isfinite(column.values) & np.isfinite(counts.values)
+    values, cases = column.values[both], counts.values[both]
+    if column.kind != Kind.NUMERIC or len(np.unique(values)) <= 2 or np.ptp(cases) == 0:
+        return False
+    is_named = "%" in column.name or not _SHARE_WORDS.isdisjoint(name_words(column.name))
+    # A trait that is a percentage has the same value in many combinations.
+    if is_named and len(np.unique(values)) >= 0.75 * len(np.unique(cases)) > _FEW_LEVELS:
+        return bool(np.corrcoef(unit_ranks(values), unit_ranks(cases))[0, 1] > 0.3)
+    return bool(np.corrcoef(values / np.abs(values).max(), cases)[0, 1] > 0.999)
+
+
 def _is_count(column: Column) -> bool:
-    values = column.values
+    values = column.values[~np.isnan(column.values)]
     return column.kind == Kind.NUMERIC and bool((values == np.abs(np.round(values))).all())

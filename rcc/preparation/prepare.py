@@ -19,29 +19,29 @@ from rcc.data.tables.table import Table
 from rcc.diagnostics import Code, Diagnostic, collected, once
 from rcc.errors import InputError
 from rcc.preparation.derived import Derived, find_derived, merged_indicators
-from rcc.preparation.kinds import counts_column, is_category_code
+from rcc.preparation.kinds import counts_column, is_category_code, is_share_of
 from rcc.preparation.knowledge import EVERY_OTHER, Knowledge
-from rcc.preparation.missing_codes import without_missing_codes
+from rcc.preparation.missing_codes import UNKNOWN, without_missing_codes
 from rcc.preparation.prepared import SURVEYED_COLUMNS, Context, Prepared
 from rcc.preparation.question import Design, Question
-from rcc.preparation.rows import (
-    row_order,
-)
+from rcc.preparation.rows import row_order
+from rcc.preparation.third_columns import MOST_LEVELS
+from rcc.preparation.totals import without_totals
 from rcc.stats.dependence import link_p_value
 
 FEWEST_VALUES = 20
-# More categories than this are groups, such as subjects, and no variable to compare across.
-MOST_LEVELS = 20
 
 
 def prepare(table: Table, question: Question, most_columns: int | None = None) -> Prepared:
     """Read what `question` needs of `table`. It may study at most `most_columns`."""
-    if question.counts is not None:
-        table = table.counted(question.counts)
     names = _Names(table, question, most_columns)
     with collected():
+        if question.is_whole:
+            table = without_totals(table, table.names[:SURVEYED_COLUMNS])
+        if names.counts:
+            table = table.counted(names.counts[0])
         prepared = _read(table, names, question.is_joint)
-    _refuse_counts(prepared, names)
+        _refuse_counts(prepared, names)
     _find_variables(prepared, names)
     # What was remarked of a column that is not used would only distract.
     used = {*names.required, *names.studied}
@@ -59,6 +59,8 @@ def prepare_pair(pair: Pair, numeric: Collection[str] = ()) -> tuple[Pair, Conte
         if column.name not in numeric:
             columns[side], code = without_missing_codes(column)
             found += [code] if code else []
+    if unsure := [one for one in found if one.kind is Code.POSSIBLE_CODE]:
+        return pair, Context(doubt=unsure[0])
     if found:
         known = Pair.from_columns(columns, pair.id)
         pair = replace(known, dropped_rows=pair.dropped_rows + known.dropped_rows)
@@ -77,6 +79,7 @@ class _Names:
         self.adjust = list(dict.fromkeys(spelled(*question.adjust)))
         self.group, self.time = spelled(question.group), spelled(question.time)
         self.numeric, self.excluded = spelled(*question.numeric), spelled(*question.exclude)
+        self.counts = spelled(question.counts)
         self.design = [*self.adjust, *self.group, *self.time]
         self.weights, self.by = spelled(question.weights), spelled(question.by)
         self.instruments = list(dict.fromkeys(spelled(*question.instrument)))
@@ -89,7 +92,8 @@ class _Names:
         self.knowledge = _knowledge(question.knowledge, table, self.randomised)
         self.tiered = {n for tier in self.knowledge.tiers for n in tier if n in table.names}
         studied = table.names if question.columns is None else chosen
-        self.studied = [n for n in studied if n not in self.design and n not in self.excluded]
+        apart = {*self.design, *self.excluded, *self.counts}
+        self.studied = [n for n in studied if n not in apart]
         self._check(table, most_columns)
 
     def _check(self, table: Table, most_columns: int | None) -> None:
@@ -105,6 +109,8 @@ class _Names:
             )
         if shared := [name for name in self.excluded if name in (*self.asked, *self.design)]:
             raise InputError(f"{shared[0]!r} is part of the question, so it cannot be excluded.")
+        if shared := [name for name in self.counts if name in (*self.asked, *self.design)]:
+            raise InputError(f"{shared[0]!r} counts the cases, so it can have no other part.")
         if most_columns is not None and len(self.studied) > most_columns:
             raise InputError(
                 f"{table.source}: It has {len(self.studied):,} columns, and the limit is "
@@ -138,7 +144,8 @@ def _read(table: Table, names: _Names, is_joint: bool) -> Prepared:
     identifiers, found, unreadable = [], [], {}
     relevant = {*names.required, *names.studied}
     for place, name in enumerate(table.names):
-        if name in names.excluded or (name not in relevant and place >= SURVEYED_COLUMNS):
+        is_surveyed = name in relevant or place < SURVEYED_COLUMNS
+        if name in names.excluded or name in names.counts or not is_surveyed:
             continue
         try:
             column = table.column(name)
@@ -156,7 +163,10 @@ def _read(table: Table, names: _Names, is_joint: bool) -> Prepared:
         if not any(one.leaves_out for one in remarks):
             columns[name] = column
         elif remarks[-1].kind is Code.IDENTIFIER:
-            identifiers.append(column)
+            # The cases of one counted row are no cluster.
+            written = _as_written(table, column).values
+            if not table.is_counted or len(np.unique(written)) <= len(written) / 2:
+                identifiers.append(column)
     measured = [column for name, column in columns.items() if name not in names.design]
     # The asked columns lead, since only the first are surveyed in a very wide table.
     if len(measured) > SURVEYED_COLUMNS:
@@ -169,7 +179,7 @@ def _read(table: Table, names: _Names, is_joint: bool) -> Prepared:
     prepared.asked = [columns[name] for name in names.asked]
     group, time = (columns[part[0]] if part else None for part in (names.group, names.time))
     prepared.design = Design(tuple(columns[name] for name in names.adjust), group, time)
-    prepared.randomised = names.randomised
+    prepared.counts, prepared.randomised = names.counts, names.randomised
     prepared.instruments = [columns[name] for name in names.instruments]
     prepared.by = columns[names.by[0]] if names.by else None
     prepared.weights = _weights(table, columns[names.weights[0]]) if names.weights else None
@@ -202,13 +212,16 @@ def _screened(
     if name in names.numeric and column.kind == Kind.CATEGORICAL:
         raise InputError(f"{table.source}: {name!r} holds categories, but was named as a number.")
     if name not in names.numeric:
-        column, code = without_missing_codes(column)
-        found += [code] if code else []
+        column, found = _with_gaps(table, column, names, is_joint)
+    if names.counts and not is_needed and _repeats_counts(table, column, names.counts[0]):
+        reason = f"it is computed from the counts in {names.counts[0]!r}"
+        return column, [Code.COMPUTED_COLUMN.of(name, reason=reason)]
     if unvarying := screening.constant(column):
         return column, found if is_needed else [*found, unvarying]
-    if name in names.numeric or name in names.time or not (naming := table.identifier(column)):
+    written = _as_written(table, column)
+    if name in names.numeric or name in names.time or not (naming := table.identifier(written)):
         return column, found
-    known = column.values[np.isfinite(column.values)]
+    known = written.values[np.isfinite(written.values)]
     levels, is_named = len(np.unique(known)), name in names.required or name in names.tiered
     names_groups = column.kind == Kind.NUMERIC and levels <= len(known) / 2
     if names_groups and name not in names.outcome and (is_named or levels <= MOST_LEVELS):
@@ -224,12 +237,40 @@ def _screened(
     return column, [*found, naming]
 
 
+def _with_gaps(
+    table: Table, column: Column, names: _Names, is_joint: bool
+) -> tuple[Column, list[Diagnostic]]:
+    """Blank what surely stands for "missing", and stop if a guess would decide the answer."""
+    name = column.name
+    column, code = without_missing_codes(column)
+    if code and code.kind is Code.POSSIBLE_CODE and name in (*names.required, *names.studied):
+        raise InputError(f"{table.source}: {code.message}")
+    may_be_held = name in names.adjust or (is_joint and name in names.studied)
+    is_told = name in names.asked or name in table.categorical
+    if column.kind == Kind.CATEGORICAL and may_be_held and not is_told:
+        unknown = table.spelled_like(name, UNKNOWN) & np.isfinite(column.values)
+        if unknown.any():
+            column = Column.of(name, np.where(unknown, np.nan, column.values), categorical=True)
+            code = Code.UNKNOWN_CATEGORY.of(name, word=table.texts(name)[unknown.argmax()].as_py())
+    return column, [code] if code else []
+
+
+def _as_written(table: Table, column: Column) -> Column:
+    """Return a column in the user's own rows, since counts make any value repeat."""
+    return column[np.diff(table.lines, prepend=-1) != 0] if table.is_counted else column
+
+
+def _repeats_counts(table: Table, column: Column, counts: str) -> bool:
+    return is_share_of(_as_written(table, column), _as_written(table, table.column(counts)))
+
+
 def _category_codes(
     prepared: Prepared, columns: dict[str, Column], names: _Names
 ) -> dict[str, Column]:
     """An outcome stays a number, since only its user knows whether its mean has a meaning."""
     exempt = {*names.numeric, *names.outcome, *names.group, *names.time}
-    whole = [c for c in columns.values() if c.name not in exempt and is_category_code(c)]
+    whole = [c for c in columns.values() if c.name not in exempt]
+    whole = [c for c in whole if is_category_code(_as_written(prepared.table, c))]
     if not whole:
         return {}
     sampled = {c.name: c[prepared.sample] for c in prepared.measured[:SURVEYED_COLUMNS]}
@@ -265,15 +306,22 @@ def _unreadable(
 
 
 def _refuse_counts(prepared: Prepared, names: _Names) -> None:
-    if prepared.table.is_counted:
+    table = prepared.table
+    if table.is_counted or names.weights:
         return
-    exempt = {*names.asked, *names.design, *names.numeric}
+    exempt = {*names.asked, *names.design, *names.numeric, *names.excluded}
     columns = [*prepared.measured, *prepared.design.columns]
+    # The combinations of a table of counts include the factors that its user does without.
+    for name in names.excluded:
+        with suppress(InputError):
+            if not table.identifier(factor := table.column(name)):
+                columns.insert(0, factor)
     if counts := counts_column(columns, exempt, is_asked=bool(names.asked)):
+        flag = "--weights, in effect" if (counts.values % 1 > 0).any() else "--counts"
         raise InputError(
-            f"{prepared.table.source}: Each row seems to be a combination of values, with its "
-            f"number of cases in {counts.name!r}. If so, name that column with --counts; if each "
-            "row is one case, name it with --numeric."
+            f"{table.source}: Each row seems to be a combination of values, with its number of "
+            f"cases in {counts.name!r}. If so, name that column with {flag}; if each row is one "
+            "case, name it with --numeric."
         )
 
 
@@ -286,7 +334,7 @@ def _find_variables(prepared: Prepared, names: _Names) -> None:
     # Two columns alone get a verdict, which has checks of its own.
     if len(surveyed) > 2 or names.studied or names.outcome:
         sampled = [column[prepared.sample] for column in surveyed[:SURVEYED_COLUMNS]]
-        prepared.derived = find_derived(sampled)
+        prepared.derived = find_derived(sampled, names.tiered)
     kept_apart = {*names.asked, *names.tiered, *prepared.derived}
     merged = merged_indicators([column for column in studied if column.name not in kept_apart])
     for column, flags in merged:
@@ -307,9 +355,10 @@ def _find_variables(prepared: Prepared, names: _Names) -> None:
         if column.name in names.studied and np.nanmax(groups.values) < prepared.table.rows / 2:
             prepared.auxiliary.append(groups)
     if names.studied:
-        unchosen = set(prepared.table.names) - {*names.studied, *names.asked, *names.design}
-        names_in_order = [name for name in prepared.table.names if name in unchosen]
-        found += [Code.NOT_CHOSEN.of(name, reason="it was not chosen") for name in names_in_order]
+        used = {*names.studied, *names.asked, *names.design, *names.counts, *names.excluded}
+        unchosen = [name for name in prepared.table.names if name not in used]
+        found += [Code.NOT_CHOSEN.of(name, reason="it was not chosen") for name in unchosen]
+        found += [Code.EXCLUDED.of(name, reason="you excluded it") for name in names.excluded]
 
 
 def varying(columns: Sequence[Column], design: Design) -> tuple[list[Column], list[Diagnostic]]:
@@ -320,7 +369,8 @@ def varying(columns: Sequence[Column], design: Design) -> tuple[list[Column], li
         if unvarying := screening.constant(known):
             found.append(unvarying)
         elif (count := len(known.values)) < FEWEST_VALUES:
-            found.append(Code.TOO_FEW_VALUES.of(column.name, reason=f"it has only {count} values"))
+            reason = f"it is filled in only {count} rows"
+            found.append(Code.TOO_FEW_VALUES.of(column.name, reason=reason))
         elif (design.adjust or design.group) and design.determines(column):
             reason = "it does not vary once the rest is held fixed"
             found.append(Code.FIXED_BY_DESIGN.of(column.name, reason=reason))

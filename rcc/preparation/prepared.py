@@ -81,6 +81,7 @@ class Prepared:
     diagnostics: list[Diagnostic]
     # The columns whose values the user has vouched for.
     numeric: list[str] = field(default_factory=list)
+    counts: list[str] = field(default_factory=list)
     randomised: list[str] = field(default_factory=list)
     instruments: list[Column] = field(default_factory=list)
     weights: Column | None = None

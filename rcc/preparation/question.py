@@ -20,11 +20,12 @@ MOST_ADJUSTED = 50
 
 @dataclass(frozen=True)
 class Question:
-    """Every field but `is_joint` names columns, as the flag of the same name does.
+    """Every field but the two flags names columns, as the flag of the same name does.
 
     `asked` and `outcome` are what the question is about. `columns` are the others to study: all if
     it is None. `is_joint` says that these are held fixed against one another, so that the answer
-    could change if one were missing.
+    could change if one were missing. `is_whole` says that the table is as its user keeps it, and
+    so may have rows of totals.
     """
 
     asked: Sequence[str] = ()
@@ -42,6 +43,7 @@ class Question:
     instrument: Sequence[str] = ()
     weights: str | None = None
     by: str | None = None
+    is_whole: bool = True
 
     def __post_init__(self) -> None:
         for field in ("asked", "adjust", "exclude", "numeric", "randomised", "instrument"):
@@ -154,7 +156,7 @@ def of_values(
                 f"{asked[0]!r} has {rows:,}. Give one value a row."
             )
     numeric = [dict(zip("xy", asked, strict=True)).get(name, name) for name in numeric]
-    question = Question(asked, columns=(), adjust=held, numeric=numeric, **given)  # type: ignore[arg-type]
+    question = Question(asked, columns=(), adjust=held, numeric=numeric, is_whole=False, **given)  # type: ignore[arg-type]
     return table_of(columns, "table"), question
 
 

@@ -48,8 +48,8 @@ class EffectiveSize(NamedTuple):
 def too_few_independent(size: EffectiveSize, needed: int) -> Diagnostic:
     cause = size.cause
     detail = f"they are worth about {size.rows}, and an answer needs {needed}. "
-    if cause.kind is Code.CLUSTERS:
-        detail += f"Name {cause.columns[0]!r} with --group."
+    if cause.columns:
+        detail += f"Name {cause.columns[0]!r} with {cause.option}."
     else:
         detail += "Name the column of times with --time, or that of subjects or sites with --group."
     return Code.TOO_FEW_INDEPENDENT_ROWS.of(*cause.columns, detail=detail)
@@ -112,10 +112,13 @@ def row_order(columns: Sequence[Column], identifiers: Sequence[Column] = ()) -> 
     keys = [column for column, values in whole.items() if _is_sorted(values, column.kind)]
     free = [whole[c] for c in columns if c not in keys and c.kind == Kind.NUMERIC]
     fine = [values for values in free if len(np.unique(values)) > MOST_COARSE_VALUES]
-    # Beside a column of times, two series are enough. Without one, most columns must be series.
-    has_time = any(map(_is_time, whole)) or any(_is_clock(whole[c]) for c in keys if c in columns)
+    is_dated = any(map(_is_time, whole))
+    has_time = is_dated or any(_is_clock(whole[c]) for c in keys if c in columns)
     wandering = sum(_is_series(values, has_time) for values in fine)
-    if wandering >= (min(2, max(len(fine), 1)) if has_time else max(2, len(fine) / 2)):
+    # Beside a column of times, one series is enough, and two beside any that ticks evenly.
+    # Without either, most columns must be series.
+    needed = min(2, max(len(fine), 1)) if has_time else max(2, len(fine) / 2)
+    if wandering >= (1 if is_dated else needed):
         return Code.SERIES.of()
     is_explained = any(key in columns or _has_ties(whole[key]) for key in keys)
     return None if is_explained else Code.RUNS.of()

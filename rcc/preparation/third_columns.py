@@ -13,6 +13,8 @@ from rcc.stats.effective_size import design_effect
 from rcc.stats.ranks import normal_scores, unit_ranks
 from rcc.support.arrays import Floats, Ints
 
+# More categories than this are groups, such as subjects, and no variable to compare across.
+MOST_LEVELS = 20
 # As z-scores: a link that is plain, one that is still there, and one that is gone.
 _PLAIN, _PRESENT, _GONE = 4.0, 3.0, 2.0
 
@@ -54,7 +56,9 @@ class ThirdColumns:
         for third in np.argsort(-factors, kind="stable")[:3]:
             name = str(self._names[third])
             if factors[third] >= NOTABLE_INFLATION and not self._linked_within(pair, name):
-                cause = Code.CLUSTERS.of(name, groups=int(self._sizes[third]))
+                is_trait = name in self._columns and self._sizes[third] <= MOST_LEVELS
+                code = Code.SHARED_CATEGORY if is_trait else Code.CLUSTERS
+                cause = code.of(name, groups=int(self._sizes[third]))
                 return EffectiveSize(max(round(pair.rows / factors[third]), 1), cause)
         return None
 
@@ -94,7 +98,7 @@ class ThirdColumns:
         """If the column makes groups, return each one's mean scores times the root of its share."""
         values = column.values
         levels, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-        if not 3 <= len(levels) <= len(values) / 1.5:
+        if not 3 <= np.isfinite(levels).sum() <= len(values) / 1.5:
             return None
         order = np.argsort(codes, kind="stable")
         sums = np.add.reduceat(self._scores[order], np.cumsum(sizes) - sizes)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rcc.data.tables.table import Table
+from rcc.preparation.knowledge import Knowledge
 from rcc.preparation.prepare import prepare
 from rcc.preparation.question import Question
 from tests.conftest import real_table
@@ -108,3 +109,14 @@ def test_a_total_of_many_correlated_items_is_a_formula():
 
 def test_the_channels_of_a_real_spectrum_are_used():
     assert derived(real_table("modeldata", "meats").iloc[:, 1::4]) == {}
+
+
+def test_a_change_is_the_result_and_a_column_in_a_tier_is_not():
+    assert derived(real_table("wooldridge", "phillips"))["cunem"] == {"unem", "unem_1"}
+    table = Table.from_frame(measured().assign(both=lambda t: t.age + t.weight))
+    found = prepare(table, Question(knowledge=Knowledge([["age", "both"], ["*"]])))
+    assert list(found.derived) == ["weight"]
+
+
+def test_a_trait_of_a_group_is_not_computed_from_its_number():
+    assert "education" not in derived(real_table("datasets", "infert"))

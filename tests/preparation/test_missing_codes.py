@@ -39,6 +39,30 @@ def test_codes_are_named_with_the_flag(rest, codes):
     assert f"--na {' '.join(map(str, codes))};" in found and f"{30 * len(codes)} rows" in found
 
 
+@pytest.mark.parametrize(
+    ("rest", "codes", "is_sure"),
+    [
+        ([0, 1], [8, 9], False),
+        ([0, 1], [9], True),
+        ([0, 1], [7, 9], False),
+        ([0, 1], [8], False),
+        ([0, 1], [-1], False),
+        (range(1, 6), [8, 9], False),
+        (range(1, 6), [7, 8, 9], False),
+        (range(1, 6), [-1], False),
+        (range(1, 6), [-1, 99], False),
+        (range(20, 81), [0], False),
+        ([9, 19, 29], [99], False),
+    ],
+)
+def test_a_survey_code_is_blanked_only_if_it_is_sure(rest, codes, is_sure):
+    values = np.r_[np.resize(rest, 600), np.repeat(codes, 20)].astype(float)
+    column, found = without_missing_codes(Column("a", values))
+    assert found.facts["codes"] == " or ".join(map(str, codes))
+    assert found.code == ("missing_code" if is_sure else "possible_code")
+    assert np.isnan(column.values).sum() == is_sure * 20 * len(codes)
+
+
 def test_a_lone_run_of_nines_is_a_code():
     assert "is -999 in 1 row," in warning(RNG.normal(size=500), [-999])
 
@@ -53,6 +77,8 @@ def test_a_lone_run_of_nines_is_a_code():
         (RNG.integers(-1, 10, 500),),
         (np.repeat([0, 1, 10, 100, 1000], 50),),
         (np.repeat([-1, 1], 50),),
+        (np.repeat([-1, 0, 1], 50),),
+        (np.repeat([0, 1, 3, 9], 50),),
         ([],),
     ],
 )

@@ -109,7 +109,7 @@ def test_an_unreadable_column_is_left_out_only_if_nothing_needs_it():
     assert found.effect == pytest.approx(2, abs=0.1) and "unreadable_column" in codes(found)
     with pytest.raises(rcc.InputError, match="--exclude"):
         rcc.discover(frame, knowledge=rcc.Knowledge([["age", "shoe"], ["*"]]))
-    assert rcc.discover(frame, exclude=["shoe"]).skipped == {"shoe": "it was not chosen"}
+    assert rcc.discover(frame, exclude=["shoe"]).skipped == {"shoe": "you excluded it"}
 
 
 def test_a_few_numbers_and_words_are_categories():
@@ -213,9 +213,122 @@ def test_counts_give_the_answer_of_the_rows_that_they_stand_for():
     counted = cases.value_counts().reset_index()
     found = rcc.infer(counted.x, counted.y, counts=counted["count"])
     assert (found.rows, found.score) == (3000, rcc.infer(cases.x, cases.y).score)
-    for counts, message in ((-counted["count"], "is no count"), (counted["count"] * 1e9, "limit")):
+    for counts, message in (
+        (-counted["count"], "is no count"),
+        (counted["count"] / 2, "--weights"),
+    ):
         with pytest.raises(rcc.InputError, match=message):
             rcc.infer(counted.x, counted.y, counts=counts)
+
+
+def _admissions():
+    return real_table("datasets", "UCBAdmissions")
+
+
+@pytest.mark.parametrize("name", ["rownames", "", "line"])
+def test_a_counted_row_has_no_identity_and_its_share_is_no_variable(name):
+    frame = real_table("datasets", "Titanic").rename(columns={"rownames": name})
+    frame["pct"] = (100 * frame.Freq / frame.Freq.sum()).round(2)
+    found = prepared(frame, counts="Freq")
+    assert [column.name for column in found.variables] == ["Class", "Sex", "Age", "Survived"]
+    assert not found.identifiers and not found.auxiliary
+
+
+def test_a_measured_column_is_no_code_for_being_counted():
+    rng = np.random.default_rng(0)
+    frame = {"n": rng.integers(20, 60, 40), "risk": rng.normal(size=40), "on": [0, 1] * 20}
+    frame["score"] = rng.permutation(np.r_[1:31, 1:11])
+    assert not prepared(frame, counts="n").diagnostics
+
+
+def test_counts_past_the_limit_keep_their_proportions(monkeypatch):
+    monkeypatch.setattr("rcc.data.tables.table._MOST_CASES", 5000)
+    frame = _admissions().assign(Freq=lambda rows: rows.Freq * 10_000)
+    found = rcc.effect(frame, "Gender", "Admit", adjust=[], counts="Freq")
+    assert abs(found.effect) == pytest.approx(1198 / 2691 - 557 / 1835, abs=0.003)
+    assert "thinned_counts" in codes(found)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "told"),
+    [
+        (lambda rows: rows, {"exclude": ["Type"]}),
+        (lambda rows: rows.rename(columns={"Freq": "Anzahl"}), {"exclude": ["Type"]}),
+        (lambda rows: rows.drop(columns="Type"), {}),
+        (lambda rows: rows.assign(Freq=rows.Freq.mask(rows.index == 3)), {}),
+        (lambda rows: rows.assign(part=(100 * rows.Freq / 1681).round(1)), {}),
+        (lambda rows: rows.assign(pct=rows.Freq / rows.groupby("Type").Freq.transform("sum")), {}),
+    ],
+)
+def test_an_imperfect_table_of_counts_is_refused_too(spoil, told):
+    with pytest.raises(rcc.InputError, match="--counts"):
+        rcc.effect(spoil(real_table("MASS", "housing")), "Cont", "Sat", **told)
+
+
+@pytest.mark.parametrize(
+    ("table", "flag"), [("MASS.minn38", "'f'.*--counts"), ("HistData.PearsonLee", "--weights")]
+)
+def test_published_tables_of_counts_are_refused(table, flag):
+    with pytest.raises(rcc.InputError, match=flag):
+        rcc.discover(real_table(*table.split(".")))
+
+
+@pytest.mark.parametrize("label", ["Total", "{} Total", "Subtotal {}", "All"])
+def test_subtotals_are_no_cases(label, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.gamma(9, size=(200, 2)).round(2), columns=["dose", "relief"])
+    frame.insert(0, "town", np.repeat([*"abcdefgh"], 25))
+    sums = frame.groupby("town", as_index=False).sum()
+    whole = pd.concat([sums.assign(town=sums.town.map(label.format)), frame])
+    whole.to_csv(tmp_path / "t.csv", index=False)
+    for table in (whole, tmp_path / "t.csv"):
+        found = effect(table, adjust=[])
+        assert found.effect == pytest.approx(effect(frame, adjust=[]).effect)
+        assert codes(found) == ["total_rows"]
+
+
+def test_an_unlabelled_total_is_left_out_wherever_it_stands():
+    frame = confounded(rows=300) + 20
+    frame.loc["Total"] = frame.sum()
+    found = prepared(frame.sample(frac=1, random_state=0))
+    assert found.table.rows == 300 and [one.code for one in found.diagnostics] == ["total_rows"]
+
+
+def test_the_margins_of_a_table_of_counts_are_no_cases():
+    frame = _admissions()
+    margins = frame.groupby(["Admit", "Gender"], as_index=False).Freq.sum().assign(Dept="Total")
+    assert prepared(pd.concat([frame, margins]), counts="Freq").table.rows == 4526
+
+
+def test_a_category_called_total_stays():
+    frame = confounded().assign(operation=["Total", "Partial"] * 750, visit=[1, 1, 2, 2] * 375)
+    assert prepared(frame).table.rows == 1500
+
+
+def test_an_unknown_category_of_a_confounder_is_a_gap():
+    rng = np.random.default_rng(0)
+    band, (dose, noise) = rng.integers(3, size=2000), rng.normal(size=(2, 2000))
+    age = np.where(rng.random(2000) < 0.3, "Unknown", np.array(["young", "mid", "old"])[band])
+    frame = {"age": age, "dose": dose + band, "relief": 2 * (dose + band) + 4 * band + noise}
+    for told in WAYS:
+        found = effect(frame, **told)
+        assert found.effect == pytest.approx(2, abs=0.08) and "unknown_category" in codes(found)
+    assert effect(frame, adjust=["age"], categorical=["age"]).rows == 2000
+
+
+def test_a_code_that_may_be_real_stops_the_run_until_the_user_says():
+    frame = confounded().assign(ward=[0, 1] * 750)
+    frame.loc[:99, "age"] = 0
+    with pytest.raises(rcc.InputError, match=r"'age' is 0 in 100 rows.*--na age=0;.*--numeric"):
+        effect(frame, adjust=["age"])
+    found = effect(rcc.Table.from_frame(frame, na=["age=0"]), adjust=["age", "ward"])
+    assert found.rows == 1400 and found.effect == pytest.approx(2, abs=0.1)
+    assert effect(frame, adjust=["age"], numeric=["age"]).rows == effect(frame, adjust=[]).rows
+    assert rcc.infer(list(frame.age), list(frame.dose)).doubt.code == "possible_code"
+
+
+def test_a_link_of_unknown_direction_has_no_sign_from_a_collider():
+    assert {edge.sign for edge in rcc.discover(confounded()).edges} == {1}
 
 
 def test_a_count_that_is_the_outcome_of_an_experiment_is_no_table_of_counts():
@@ -271,6 +384,7 @@ def test_births_sorted_by_age_give_the_effect_of_shuffled_ones():
         ("openintro.ncbirths", False),
         ("datasets.EuStockMarkets", True),
         ("ggplot2.economics", True),
+        ("datasets.airquality", True),
     ],
 )
 def test_only_series_look_like_series(table, is_series):

@@ -204,3 +204,19 @@ def test_penguins(predict):
     assert "'species'" in str(
         next(one for one in found if {one["x"], one["y"]} == names)["warnings"]
     )
+
+
+@pytest.mark.parametrize("count", [4, 12])
+def test_a_few_categories_are_a_common_cause_and_give_no_direction(predict, count):
+    rng = np.random.default_rng(0)
+    town = rng.integers(count, size=900)
+    frame = pd.DataFrame(2 * rng.normal(size=(count, 2))[town] + rng.random((900, 2)))
+    frame = frame.set_axis(["x", "y"], axis=1).assign(town=[f"t{number}" for number in town])
+    ((found,), _) = predict(frame, "--columns", "x", "y")
+    assert found["verdict"] not in DIRECTIONS and "--group" not in str(found["reason"])
+    assert all("town" in (edge.cause, edge.effect) for edge in rcc.discover(frame).edges)
+
+
+def test_race_is_no_cluster():
+    graph = rcc.discover(real_table("KMsurv", "pneumon"))
+    assert not any("race" in one.columns for one in graph.diagnostics if one.option == "--group")

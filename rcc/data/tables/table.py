@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,7 +28,10 @@ from rcc.data.tables.delimited import SAMPLE_ROWS, split_text
 from rcc.data.tables.header import name_rows
 from rcc.diagnostics import Code, Diagnostic, collected, quoted, remark
 from rcc.errors import InputError
-from rcc.support.arrays import Ints
+from rcc.support.arrays import Flags, Ints
+
+# Counts of more cases are scaled down to this many, to bound the time and the memory.
+_MOST_CASES = 1_000_000
 
 
 class Table:
@@ -75,11 +79,12 @@ class Table:
         self.lines = lines
         self._spelling = spelling
         self._positions = {name: position for position, name in enumerate(self.names)}
-        self._categorical = [self.names[self._position(name)] for name in categorical]
+        self.categorical = [self.names[self._position(name)] for name in categorical]
         self._parsed: dict[int, Column] = {}
         # What was remarked while the file was read, and while each column was parsed.
         self.diagnostics: list[Diagnostic] = []
         self.is_counted = False
+        self._taken_from: Table | None = None
 
     @classmethod
     def from_frame(
@@ -162,9 +167,14 @@ class Table:
     def identifier(self, column: Column) -> Diagnostic | None:
         """Say whether a column seems to name rows, unless the user called it categorical."""
         # With no header, a count beside one other column is that column's x.
-        if column.name in self._categorical or not (any(self._written_names) or self.names[2:]):
+        if column.name in self.categorical or not (any(self._written_names) or self.names[2:]):
             return None
         position = self._position(column.name)
+        # Rows' numbers show as such only before any row is dropped or repeated.
+        if self._taken_from is not None and column.kind == Kind.NUMERIC:
+            before = self._taken_from._parsed.get(position)
+            if before is not None and before.kind == Kind.NUMERIC:
+                return self._taken_from.identifier(before)
         found = screening.identifier(column, self._written_names[position])
         # A first column that only counts the rows may have any name.
         if not found and position == 0 and self.names[2:] and not screening.is_axis(column):
@@ -191,7 +201,7 @@ class Table:
         positions = [self._position(name) for name in names]
         whole = [self._cells(position) for position in positions]
         kept = [self.names[position] for position in positions]
-        categorical = [name for name in self._categorical if name in kept]
+        categorical = [name for name in self.categorical if name in kept]
 
         def part(rows: Ints) -> Table:
             def cells(position: int) -> Any:
@@ -201,23 +211,44 @@ class Table:
 
         return [part(rows) for rows in groups]
 
+    def spelled_like(self, name: str, pattern: str) -> Flags:
+        """Return the rows in which a column's text matches a regular expression."""
+        texts = self.texts(name)
+        spellings = pc.unique(texts)
+        return np.asarray(pc.is_in(texts, spellings.filter(matches(tidy(spellings), pattern))))
+
+    def taking(self, rows: Ints) -> "Table":
+        """Return a table of the rows at these positions."""
+        table = copy(self)
+        table._cells = lambda position: self._cells(position).take(rows)
+        table.rows, table.lines, table._taken_from = len(rows), self.lines[rows], self
+        table.diagnostics = list(self.diagnostics)
+        # Categories are numbered again, since some may be gone.
+        table._parsed = {j: c[rows] for j, c in self._parsed.items() if c.kind == Kind.NUMERIC}
+        return table
+
     def counted(self, counts: str) -> "Table":
-        """Return a table with one row a case, in which the column `counts` is no more."""
+        """Return a table with one row a case. Its `lines` say which row each came from."""
         column = self.column(counts)
         values = column.values
         faulty = ~((values >= 0) & (values == np.round(values)) & np.isfinite(values))
         if column.kind == Kind.CATEGORICAL or faulty.any():
             row = int(faulty.argmax())
+            advice = " For shares of cases, effect has --weights." if values[row] > 0 else ""
             raise InputError(
-                f"{self.source}: Column {column.name!r}, row {row + 1:,}: "
+                f"{self.source}: Column {column.name!r}, row {self.lines[row]:,}: "
                 f"{self.texts(counts)[row].as_py()[:40]!r} is no count. --counts takes a column "
-                "with a whole number of at least 0 in every row."
+                f"with a whole number of at least 0 in every row.{advice}"
             )
-        names = [name for name in self.names if name != column.name]
-        with naming(self.source):
-            sources.check_shape(int(min(values.sum(), 1e18)), len(names))
-        (table,) = self.split(names, [np.repeat(np.arange(self.rows), values.astype(np.int64))])
-        table.diagnostics, table.is_counted = list(self.diagnostics), True
+        found, cases = [], values.sum()
+        most = min(max(_MOST_CASES, self.rows), sources.MAX_CELLS // len(self.names))
+        if cases > most:
+            # Rounding at random keeps the expected share of the smallest counts too.
+            values = np.floor(values * (most / cases) + np.random.default_rng(0).random(self.rows))
+            found.append(Code.THINNED_COUNTS.of(name=column.name, cases=cases, kept=values.sum()))
+        table = self.taking(np.repeat(np.arange(self.rows), values.astype(np.int64)))
+        table.is_counted = True
+        table.diagnostics += found
         return table
 
     def _parse(self, position: int) -> Column:
@@ -225,9 +256,12 @@ class Table:
             name, cells = self.names[position], self._cells(position)
             parse_text = partial(parse_cells, place="line", numbers=self.lines)
             parse = parse_series if isinstance(cells, pd.Series) else parse_text
-            categorical = name in self._categorical
+            categorical = name in self.categorical
+            # A value written as age=0 is missing in that column alone.
+            na = tuple(value.removeprefix(f"{name}=") for value in self._spelling.na)
+            spelling = replace(self._spelling, na=na)
             with collected() as found:
-                self._parsed[position] = parse(cells, name, self._spelling, categorical=categorical)
+                self._parsed[position] = parse(cells, name, spelling, categorical=categorical)
             self._record(found + _missing_marks(self._parsed[position], cells))
         return self._parsed[position]
 
@@ -388,6 +422,6 @@ def table_of(columns: Mapping[str, Column], source: str, categorical: Sequence[s
     }
     table = Table.from_frame(frame, source=source, categorical=categorical)
     for position, (name, column) in enumerate(zip(table.names, columns.values(), strict=True)):
-        if name not in table._categorical:
+        if name not in table.categorical:
             table._parsed[position] = replace(column, name=name)
     return table

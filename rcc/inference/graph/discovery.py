@@ -13,6 +13,7 @@ from rcc.diagnostics import Code, Diagnostic, collected, once, warning_texts
 from rcc.errors import InputError
 from rcc.inference.graph.edges import Found, find_edges
 from rcc.inference.graph.structure import Confounded, Edge, HiddenCause, Structure
+from rcc.models.graph.independence import SIZE
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import choose_edges
 from rcc.models.store import bundled
@@ -35,7 +36,7 @@ MOST_RESAMPLES = 1000
 MOST_SKELETON_EDGES = 2000
 _RESAMPLED_ROWS = 20_000
 _FEW_ROWS = 100
-_IN_THE_DESIGN = "it is held fixed, or gives the rows' groups or times"
+_IN_THE_DESIGN = "it is held fixed, or gives the rows' groups, times or counts"
 
 
 class Searched(NamedTuple):
@@ -107,7 +108,9 @@ def withdraw_doubtful(
             continue
         context = prepared.context(whole)
         pair = context.distinct(whole)
-        size = (context._replace(clusters=None) if design else context).effective_size(pair)
+        if design or (context.clusters and _is_searched(context.clusters.cause, columns)):
+            context = context._replace(clusters=None)
+        size = context.effective_size(pair)
         causes += [size.cause] if size else []
         rows = pair.rows if size is None else min(size.rows, pair.rows)
         if rows == whole.rows or (is_stacked and size and size.cause == order):
@@ -137,6 +140,11 @@ def withdraw_doubtful(
         detail = f"{len(withdrawn)}, since their rows repeat or resemble one another."
         causes.append(Code.LINKS_WITHDRAWN.of(*names, detail=detail))
     return found, once(causes)
+
+
+def _is_searched(cause: Diagnostic, columns: Sequence[Column]) -> bool:
+    """The search has already held fixed a category that is a node, if it has few enough levels."""
+    return cause.facts["groups"] <= SIZE and any(c.name in cause.columns for c in columns)
 
 
 def _partial_p_value(design: Design, *two: Column) -> float:
@@ -176,6 +184,7 @@ def search_graph(
     names = [column.name for column in used]
     skipped = {one.columns[0]: one.facts["reason"] for one in diagnostics if one.leaves_out}
     skipped |= dict.fromkeys(prepared.design.names, _IN_THE_DESIGN)
+    skipped |= dict.fromkeys(prepared.counts, _IN_THE_DESIGN)
     skipped = {n: skipped.get(n, "it was not chosen") for n in table.names if n not in names}
     if target is not None and target not in names:
         raise InputError(f"The target {target!r} is left out: {skipped[target]}.")

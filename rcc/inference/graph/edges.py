@@ -151,13 +151,19 @@ def _passes_on(basis: Basis, a: Ints, middle: Ints, b: Ints) -> Flags:
     return np.asarray((alone > _PLAIN) & (given < _SEPARATED))
 
 
-def edge_signs(columns: Sequence[Column], table: Variables, basis: Basis, edges: Flags) -> Ints:
+def edge_signs(
+    columns: Sequence[Column], table: Variables, basis: Basis, edges: Flags, oriented: Flags
+) -> Ints:
     """Return 1, -1, or 0 for categories and for curves that turn. All are in the table's order."""
     signs = np.zeros(edges.shape, int)
     rows = sampled_rows(len(columns[0].values), table.uniform.shape[1])
     for cause, effect in np.argwhere(edges):
         if table.kinds[cause] == table.kinds[effect] == Kind.NUMERIC:
-            others = np.setdiff1d(np.flatnonzero(edges[:, effect]), cause)
+            # Beside an edge of unknown direction, only a sure cause of an end is no collider.
+            held = (
+                edges[:, effect] if oriented[cause, effect] else oriented[:, [cause, effect]].any(1)
+            )
+            others = np.setdiff1d(np.flatnonzero(held), cause)
             term, rest = own_term(basis, cause, effect, others)
             used = ~np.isnan(term)
             if used.any():
@@ -186,8 +192,8 @@ def without_rare_levels(column: Column) -> Column:
     if not 0 < counts[odd].sum() <= _MOST_ODD_SHARE * counts.sum():
         return column
     detail = (
-        f"{counts[odd].sum()} cells of {column.name!r} hold a value that is in under "
-        f"{_FEWEST_OF_A_LEVEL} rows, and count as gaps in the graph."
+        f"those of {column.name!r} that are in under {_FEWEST_OF_A_LEVEL} rows count as gaps in "
+        f"the graph, which blanks {counts[odd].sum()} of its cells."
     )
     remark(Code.RARE_LEVELS.of(column.name, detail=detail))
     values = np.where(np.isin(column.values, levels[odd]), np.nan, column.values)
@@ -269,7 +275,7 @@ def settle(
     )
     if refined:
         marks = marks_that_matter(marks, basis, blocks)
-    signs = edge_signs(columns, table, basis, edges)
+    signs = edge_signs(columns, table, basis, edges, oriented)
     back = np.ix_(np.argsort(order), np.argsort(order))
     return Found(
         edges[back],
