@@ -25,8 +25,8 @@ from rcc.preparation.question import Question
 ROWS, COLUMNS = 6000, 60
 # The guesses that take a column out of the study, or take it for something else.
 DISPLACING = ("identifier", "category_codes", "computed_column")
-GUESSES = (*DISPLACING, "missing_code", "possible_code", "total_rows")
-GUESSES += ("repeated_rows", "series", "table of counts")
+OF_ROWS = ("total_rows", "repeated_rows", "series", "table of counts")
+GUESSES = (*DISPLACING, "missing_code", "possible_code", *OF_ROWS)
 # Series and panels that have no column of times. The list is model-labelled.
 SERIES = """AER.GoldSilver Ecdat.Irates Ecdat.MoneyUS Ecdat.PPP datasets.EuStockMarkets
 datasets.Seatbelts fpp2.melsyd fpp2.departures survival.uspop2 drc.germination 047 067 076 129 180
@@ -47,7 +47,8 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, set[str]]]:
 
 
 def main() -> None:
-    found, against = defaultdict(list), defaultdict(list)
+    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    against = defaultdict(list)
     count = cross_sections = 0
     for name, frame, amounts in tables():
         count += 1

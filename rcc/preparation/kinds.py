@@ -85,7 +85,7 @@ def _between_levels(codes: np.ndarray, values: Floats) -> tuple[float, float]:
     ranks = unit_ranks(values[known])
     means = np.bincount(codes, ranks) / sizes
     between = sizes @ means**2
-    noise = max((ranks @ ranks - between) / (len(codes) - len(sizes)), 1e-9)
+    noise = max(float(ranks @ ranks - between) / (len(codes) - len(sizes)), 1e-9)
     degree = 1 if len(sizes) <= _FEW_LEVELS else min(len(sizes) // 3, 4)
     places = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(sizes)), degree)
     weighted = np.sqrt(sizes)[:, None] * places
@@ -93,7 +93,7 @@ def _between_levels(codes: np.ndarray, values: Floats) -> tuple[float, float]:
     along, free = fitted @ fitted, len(sizes) - 1 - degree
     # Levels in no order put as much on each term of the trend as on each of the rest.
     off = (between - along) / free
-    trend = along - degree * np.maximum(off, noise)
+    trend = along - degree * max(off, noise)
     misfit = (off - noise) * (len(sizes) - 1)
     return (
         max(trend, 0) / len(codes) * (chi_square_tail(degree, along / noise) < _SIGNIFICANCE),

@@ -70,13 +70,22 @@ def canonical_order(columns: Sequence[Column]) -> Ints:
         )
         if low < high:
             places = np.where(known, (halves - low) / (high - low), 2)
-            # The finaliser of SplitMix64. An irrational scale keeps round values off the edges.
-            mixed = (places * 2**24 * np.pi + 1.5).astype(np.uint64)
-            for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-                mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+            # An irrational scale keeps round values off the edges.
+            mixed = _mixed((places * 2**24 * np.pi + 1.5).astype(np.uint64))
             # Each column has a factor of its own, so that two may not swap values unnoticed.
             keys += mixed * np.uint64(2 * np.count_nonzero(places > 1 / np.e) + 1)
-    return np.argsort(keys, kind="stable")
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    # Equal rows are spread out, or the first rows would hold only a few combinations of values.
+    repeat = (np.arange(len(keys)) - np.searchsorted(keys, keys)).astype(np.uint64)
+    return order[np.argsort(np.where(repeat, _mixed(keys + repeat), keys), kind="stable")]
+
+
+def _mixed(keys: np.ndarray) -> np.ndarray:
+    """The finaliser of SplitMix64."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    return keys
 
 
 def distinct_rows(values: Floats) -> Ints | None:

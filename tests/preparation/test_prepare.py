@@ -413,3 +413,9 @@ def test_running_out_of_memory_gets_one_message(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("rcc.inference.graph.discovery.search", lambda *_: np.empty(2**58))
     code, _, error = cli("graph", tmp_path / "t.csv")
     assert code == 2 and error.count("\n") == 1 and "not enough memory" in error
+
+
+def test_a_sample_of_many_equal_rows_keeps_their_proportions():
+    found = prepared(_admissions().assign(Freq=lambda rows: rows.Freq * 20), counts="Freq")
+    shares = np.bincount(found.table.lines[found.sample])[1:] / len(found.sample)
+    assert shares == pytest.approx(_admissions().Freq.to_numpy() / 4526, abs=0.015)
