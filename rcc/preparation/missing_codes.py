@@ -45,8 +45,7 @@ def without_missing_codes(column: Column) -> tuple[Column, Diagnostic | None]:
     if column.kind == Kind.CATEGORICAL:
         return column, None
     known = column.values[np.isfinite(column.values)]
-    ends = [float(known.min()), float(known.max())] if len(known) else []
-    if not any(end in (0, 8) or _may_be_code(end) for end in ends):
+    if not len(known) or not _has_suspect_end(known):
         return column, None
     levels, counts = np.unique(known, return_counts=True)
     low, high = _codes_at_start(levels, counts), _codes_at_start(levels[::-1], counts[::-1])
@@ -57,6 +56,8 @@ def without_missing_codes(column: Column) -> tuple[Column, Diagnostic | None]:
     if len(levels[inner]) < 2:
         return column, None
     is_near = _near_codes(column.name, levels[inner], counts[inner])
+    if not (low or high or is_near.any()):
+        return column, None
     rest = levels[inner][~is_near]
     codes = np.setdiff1d(levels, rest)
     if not is_near.any() and not _is_scale(rest):
@@ -75,6 +76,14 @@ def without_missing_codes(column: Column) -> tuple[Column, Diagnostic | None]:
         high=float(rest[-1]),
     )
     return replace(column, values=np.where(is_code & is_sure, np.nan, column.values)), found
+
+
+def _has_suspect_end(values: Floats) -> bool:
+    """A quick look, which most columns pass."""
+    low, high = float(values.min()), float(values.max())
+    is_zero_apart = low == 0 and not ((values > 0) & (values < _LEAST_AMOUNT)).any()
+    is_eight_apart = high == 8 and 6 not in values
+    return is_zero_apart or is_eight_apart or _may_be_code(low) or _may_be_code(high)
 
 
 def _may_be_code(value: float) -> bool:
