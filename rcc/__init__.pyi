@@ -27,13 +27,13 @@ from .errors import InputWarning as InputWarning
 from .errors import ReadingWarning as ReadingWarning
 from .errors import RowWarning as RowWarning
 from .inference.arrow import Arrow as Arrow
-from .inference.effects.answer import Effect as Effect
 from .inference.pairs.verdict import Verdict as Verdict
 from .models.features.kernel_mean.embedding import KernelMeanEmbedding as KernelMeanEmbedding
 from .models.learner import Learner as Learner
 from .models.store import save as save
 from .ops.drift import Drift as Drift
 from .preparation.knowledge import Knowledge as Knowledge
+from .present.effect.effect import Effect as Effect
 from .present.explanation.explanation import Explanation as Explanation
 from .present.graph.graph import Graph as Graph
 from .present.report.report import Report as Report

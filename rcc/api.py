@@ -23,9 +23,9 @@ from rcc.preparation.question import Question, as_table, of_values
 
 if TYPE_CHECKING:
     from rcc.inference.arrow import Arrow
-    from rcc.inference.effects.answer import Effect
     from rcc.ops.drift import Drift
     from rcc.preparation.knowledge import Knowledge
+    from rcc.present.effect.effect import Effect
     from rcc.present.explanation.explanation import Explanation
     from rcc.present.graph.graph import Graph
     from rcc.present.report.report import Report
@@ -354,6 +354,8 @@ def discover(
     counts: str | None = None,
     exclude: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    randomised: Sequence[str] = (),
+    na: Sequence[str | float] = (),
 ) -> "Graph":
     """Find which columns of a table are directly linked, and which way each link runs.
 
@@ -392,6 +394,10 @@ def discover(
         Columns to do without.
     numeric : sequence of str, optional
         Columns whose numbers are amounts as they stand: no identifiers, counts or codes.
+    randomised : sequence of str, optional
+        Columns that were assigned at random, so that nothing in the table causes them.
+    na : sequence, optional
+        Values that mean missing.
 
     Returns
     -------
@@ -410,9 +416,9 @@ def discover(
     from rcc.present.graph.graph import Graph
 
     told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}
-    told |= {"counts": counts, "exclude": exclude, "numeric": numeric}
+    told |= {"counts": counts, "exclude": exclude, "numeric": numeric, "randomised": randomised}
     question = Question(outcome=target, columns=columns, is_joint=True, **told)
-    with _answering(frame, categorical) as (table, diagnostics):
+    with _answering(frame, categorical, na) as (table, diagnostics):
         graph_model = _resolve(model, "graph")
         found = find_graph(
             graph_model, table, question, skeleton, threshold, bootstrap, random_state
@@ -435,6 +441,13 @@ def effect(
     counts: str | None = None,
     exclude: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    randomised: Sequence[str] = (),
+    na: Sequence[str | float] = (),
+    weights: str | None = None,
+    instrument: Sequence[str] = (),
+    by: str | None = None,
+    on_treated: bool = False,
+    reference: str | None = None,
 ) -> "Effect":
     """Estimate how much `outcome` changes with `cause`, in their own units, with a 95% interval.
 
@@ -465,6 +478,20 @@ def effect(
         Columns to do without.
     numeric : sequence of str, optional
         Columns whose numbers are amounts as they stand: no identifiers, counts or codes.
+    randomised : sequence of str, optional
+        Columns that were assigned at random, so that nothing in the table causes them.
+    na : sequence, optional
+        Values that mean missing.
+    weights : str, optional
+        A column of sampling weights.
+    instrument : sequence of str, optional
+        Columns that move the cause, and the outcome only through it.
+    by : str, optional
+        A column in each of whose values, or quarters, the effect is given too.
+    on_treated : bool, default=False
+        Whether to average over the treated rows alone.
+    reference : str, optional
+        The level of the cause with which the others are compared.
 
     Returns
     -------
@@ -479,14 +506,18 @@ def effect(
     >>> round(rcc.effect(table, "dose", "relief", adjust=["age"]).effect, 1)
     2.0
     """
+    from rcc.inference.effects.measuring import Contrast
     from rcc.inference.effects.question import find_effect
+    from rcc.present.effect.text import answered
 
     told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}
-    told |= {"counts": counts, "exclude": exclude, "numeric": numeric}
+    told |= {"counts": counts, "exclude": exclude, "numeric": numeric, "randomised": randomised}
+    told |= {"weights": weights, "instrument": instrument, "by": by}
     is_open = adjust is None
     question = Question([cause], outcome, None if is_open else (), is_open, **told)
-    with _answering(frame, categorical) as (table, diagnostics):
-        found = find_effect(_resolve(model, "graph") if is_open else None, table, question)
+    with _answering(frame, categorical, na) as (table, diagnostics):
+        graph_model = _resolve(model, "graph") if is_open else None
+        found = answered(find_effect(graph_model, table, question, Contrast(on_treated, reference)))
         diagnostics += found.diagnostics
     return found
 
@@ -505,6 +536,9 @@ def report(
     counts: str | None = None,
     exclude: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    randomised: Sequence[str] = (),
+    na: Sequence[str | float] = (),
+    weights: str | None = None,
 ) -> "Report":
     """Find what drives `target`: each other column's role, and its effect with a 95% interval.
 
@@ -535,6 +569,12 @@ def report(
         Columns to do without.
     numeric : sequence of str, optional
         Columns whose numbers are amounts as they stand: no identifiers, counts or codes.
+    randomised : sequence of str, optional
+        Columns that were assigned at random, so that nothing in the table causes them.
+    na : sequence, optional
+        Values that mean missing.
+    weights : str, optional
+        A column of sampling weights.
 
     Returns
     -------
@@ -554,11 +594,11 @@ def report(
     from rcc.present.report.report import build_report
 
     told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}
-    told |= {"counts": counts, "exclude": exclude, "numeric": numeric}
-    told = {"columns": None if columns is None else list(columns)} | told
+    told |= {"counts": counts, "exclude": exclude, "numeric": numeric, "randomised": randomised}
+    told = {"columns": None if columns is None else list(columns), "weights": weights} | told
     question = Question(outcome=target, is_joint=True, **told)
-    with _answering(frame, categorical) as (table, diagnostics):
-        origin = of_call(frame, table, target, told | {"categorical": categorical})
+    with _answering(frame, categorical, na) as (table, diagnostics):
+        origin = of_call(frame, table, target, told | {"categorical": categorical, "na": na})
         found = build_report(_resolve(model, "graph"), table, question, origin)
         diagnostics += [one for one in found.diagnostics if not one.leaves_out]
     return found
@@ -663,12 +703,14 @@ def _that_answered(name: str | None) -> ModelSource:
 
 
 @contextmanager
-def _answering(frame: Any, categorical: Sequence[str]) -> Iterator[tuple[Table, list[Diagnostic]]]:
+def _answering(
+    frame: Any, categorical: Sequence[str], na: Sequence[str | float]
+) -> Iterator[tuple[Table, list[Diagnostic]]]:
     """Open a table, and at the end warn once of each diagnostic that was added to the list."""
     said = list(frame.diagnostics) if isinstance(frame, Table) else []
     diagnostics: list[Diagnostic] = []
     with collected():
-        table = as_table(frame, categorical)
+        table = as_table(frame, categorical, na)
         yield table, diagnostics
     announce((one for one in diagnostics if one not in said), table.source, stacklevel=5)
 

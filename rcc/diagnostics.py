@@ -329,6 +329,11 @@ class Code(Enum):
         "{label}: {columns} give different effects (p = {p_value:.2g}), so one may act on the "
         "outcome directly, or they move different rows.",
     )
+    NOT_HELD = _Kind(
+        EvidenceWarning,
+        "Not held fixed",
+        "{label}: {0!r} could be a common cause, but no estimate holds it fixed ({reason}).",
+    )
     IMBALANCE = _Kind(EvidenceWarning, "Imbalance", option="--adjust")
     ENTANGLED = _Kind(EvidenceWarning, "Entangled columns")
     LATER_COLUMN_HELD = _Kind(EvidenceWarning, "A later column is held fixed", "{detail}")

@@ -27,3 +27,16 @@ def shops(seed=0, count=300, rows=3000):
 
 def codes(answer):
     return [one.code for one in answer.diagnostics]
+
+
+def panel(starts, steps=12, seed=0):
+    """From its group's start on, a law adds 1 in the first year, 2 in the second, and so on."""
+    rng = np.random.default_rng(seed)
+    state, year = np.divmod(np.arange(len(starts) * steps), steps)
+    gain = np.maximum(year - np.asarray(starts)[state] + 1, 0)
+    jobs = 2 * rng.normal(size=len(starts))[state] + 0.5 * year + gain + rng.normal(size=len(state))
+    return pd.DataFrame({"state": state, "year": 2010 + year, "law": 1 * (gain > 0), "jobs": jobs})
+
+
+def holds(found, truth):
+    return found.interval[0] < truth < found.interval[1]

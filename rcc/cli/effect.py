@@ -1,6 +1,7 @@
 """Estimate how much an outcome changes with a cause, with a 95% interval."""
 
 import argparse
+from pathlib import Path
 
 from rcc.cli import flags
 from rcc.cli.output import print_json, printable
@@ -11,6 +12,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--columns", nargs=2, required=True, metavar=("A", "B"), help="the cause and the outcome"
     )
+    add = parser.add_argument
+    add("--by", metavar="COLUMN", help="also give the effect in each subgroup")
+    add("--on-treated", action="store_true", help="average over the treated rows")
+    add("--reference", metavar="LEVEL", help="the level of the cause to compare the others with")
+    add(
+        "--instrument",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="these move the cause, and the outcome only through it",
+    )
+    add(
+        "--plot",
+        type=Path,
+        metavar="FILE",
+        help="draw the event study or the estimates: .png, .svg or .pdf",
+    )
+    flags.add_weights(parser)
     flags.add_graph_model(parser)
     flags.add_json(parser)
     flags.add_design(parser, knowledge_file=True)
@@ -25,8 +45,12 @@ def run(options: argparse.Namespace) -> None:
         read_table(options.path, flags.read_options(options)),
         *options.columns,
         model=options.model,
+        on_treated=options.on_treated,
+        reference=options.reference,
         **flags.told(options),
     )
+    if options.plot and found.reason is None:
+        found.plot(options.plot)
     if options.json:
         print_json(found.to_dict())
     else:

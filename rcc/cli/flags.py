@@ -68,6 +68,14 @@ def add_design(parser: argparse.ArgumentParser, knowledge_file: bool = False) ->
         )
     if knowledge_file:
         group.add_argument(
+            "--randomised",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="COLUMN",
+            help="these were assigned at random",
+        )
+        group.add_argument(
             "--knowledge",
             metavar="FILE",
             help="tiers, forbidden and required edges; Tetrad's format",
@@ -89,11 +97,16 @@ def knowledge(options: argparse.Namespace) -> "Knowledge | None":
 
 def told(options: argparse.Namespace) -> dict[str, Any]:
     """Return what `add_design`'s flags say, under the names of the functions' keywords."""
-    names = ("adjust", "group", "time", "counts", "exclude", "numeric")
+    names = ["adjust", "group", "time", "counts", "exclude", "numeric"]
+    names += ["randomised", "weights", "instrument", "by"]
     found = {name: getattr(options, name, None) for name in names} | {
         "knowledge": knowledge(options)
     }
     return {name: value for name, value in found.items() if value}
+
+
+def add_weights(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--weights", metavar="COLUMN", help="sampling weights")
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:
@@ -129,7 +142,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="VALUE",
-        help="values that mean missing, such as -200",
+        help="values that mean missing, such as -200, or age=0 for one column",
     )
     group.add_argument(
         "--categorical",

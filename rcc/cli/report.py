@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", required=True, metavar="COLUMN", help="the outcome: a number, or two values")
     add("--columns", nargs="+", metavar="COLUMN", help="study only these")
     add("--out", type=Path, metavar="FILE.html", help="write one self-contained page")
+    flags.add_weights(parser)
     flags.add_graph_model(parser)
     flags.add_json(parser)
     flags.add_design(parser, knowledge_file=True)

@@ -32,7 +32,7 @@ class Finding:
     @property
     def size(self) -> float:
         """What holds under every reading."""
-        both = self.readings.both
+        both = self.readings.each
         if len({one.changes[self.readings.largest].effect > 0 for one in both}) > 1:
             return min(one.size for one in both) if self.readings.turn else 0
         return min((one.size for one in both), default=0)
@@ -60,16 +60,16 @@ def find_role(study: Study, name: str) -> Finding:
     if found.sure is None:
         return Finding(name, "unknown", "association", str(found.reason), found)
     sure = found.sure
-    weakest = max(one.p_value for one in found.both)
+    weakest = found.p_value
     # A cause may change only the outcome's spread, which no slope shows.
-    is_sure = study.graph.probabilities[j, y] > _SURE and found.wider is None
+    is_sure = study.graph.probabilities[j, y] > _SURE and not found.others
     if paths.arrows[j, y] and (weakest < _WITH_AN_EDGE or is_sure):
         why = f"{order}, and no other column explains their link away."
         return Finding(name, "cause", basis, why, found, True)
     # Knowledge has settled the path's end, so its first arrows need not be so firm.
     arrows = paths.drawn if told else paths.arrows
     steps = [paths.names[k] for k in (reachable(arrows)[j] & arrows[:, y]).nonzero()[0]]
-    clearest = min(one.p_value for one in found.both)
+    clearest = min(one.p_value for one in found.each)
     if steps and (clearest if told else weakest) < _ALONE:
         why = f"{order}, and it seems to act through {listed(steps, most=3)}."
         return Finding(name, "cause", basis, why, found, False)
@@ -104,9 +104,9 @@ def _later(study: Study, name: str, is_joined: bool, told: bool) -> Finding:
 
 
 def _is_clear(found: Readings, level: float) -> bool:
-    if found.sure is None or any(one.p_value >= level for one in found.both):
+    if found.sure is None or found.p_value >= level:
         return False
-    first, last = (one.changes[found.largest] for one in (found.both[0], found.both[-1]))
+    first, last = found.extremes(found.largest)
     return first.effect * last.effect > 0 or not (first.is_clear and last.is_clear)
 
 
@@ -118,9 +118,9 @@ def _is_explained_away(study: Study, found: Readings) -> bool:
 
 def _doubt(found: Readings, name: str, target: str) -> str:
     assert found.sure is not None
-    if min(one.p_value for one in found.both) >= _ALONE:
+    if min(one.p_value for one in found.each) >= _ALONE:
         return f"The link to {target} is faint enough to be chance, among so many columns."
-    if found.wider is not None and not _is_clear(found, _ALONE):
+    if found.others and not _is_clear(found, _ALONE):
         return f"Whether {name} goes with {target} depends on which other columns are held fixed."
     if found.twins:
         return f"{name} goes with {target}, but cannot be told apart from {listed(found.twins)}."

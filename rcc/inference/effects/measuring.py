@@ -1,76 +1,80 @@
 """Measures one effect with one set of columns held fixed, or says why that cannot be done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
-from rcc.diagnostics import Code, Diagnostic, quoted
-from rcc.inference.effects.arranging import FEWEST_ROWS, Arranged, NoEstimateError, arrange
-from rcc.inference.effects.crossfit import CrossFit
-from rcc.inference.effects.estimators import (
-    Curve,
+from rcc.diagnostics import Code, Diagnostic, quoted, warning_texts
+from rcc.errors import InputError
+from rcc.inference.effects.curve import Curve, fit_curve
+from rcc.inference.effects.designs import estimate
+from rcc.inference.effects.regression import partial_out
+from rcc.inference.effects.sample import (
+    FEWEST_CLUSTERS,
+    FEWEST_IN_LEVEL,
+    FEWEST_ROWS,
+    Change,
     Estimate,
-    Sensitivity,
-    contrasts,
-    fit_curve,
-    p_value,
-    robustness,
-    slopes,
-    strengths,
+    NoEstimateError,
+    Sample,
+    refusal,
 )
-from rcc.inference.effects.sampling import FEWEST_CLUSTERS, Sampling
+from rcc.inference.effects.sensitivity import Sensitivity, sensitivity
 from rcc.inference.effects.variables import Variable
+from rcc.preparation.gaps import selective_gaps
+from rcc.preparation.prepare import MOST_LEVELS
 from rcc.preparation.prepared import Prepared
 from rcc.preparation.rows import too_few_independent
 from rcc.stats.scaling import unit_variance
-from rcc.support.arrays import Floats
+from rcc.stats.variance import Dependence, Variance
+from rcc.support.arrays import Flags, Floats
 
-MOST_LEVELS = 20
-FEWEST_IN_LEVEL = 8
+# More rows would cost memory, and narrow an interval only beyond what the design can vouch for.
+MOST_ROWS = 200_000
 _ROWS_A_COLUMN = 5
-# With this share of the variance, one row moves the estimate by three of the others' errors.
-_DECISIVE_SHARE = 0.9
-# A test of many terms rejects too readily, and is a second look besides.
-_CURVE_DOUBT = 20
-# The share of an amount's variance that must be left once the rest is held fixed.
-_SCANT, _NONE_LEFT = 0.1, 0.005
-# Rows are lopsided if some level is this many times rarer among their like than overall.
-_LOPSIDED, _MANY_LOPSIDED, _TOO_LOPSIDED = 10, 0.1, 0.35
+# Two groups on one side of a comparison give one degree of freedom, or a little less.
+_LEAST_FREEDOM = 0.7
+# One row with this share of the variance moves the estimate by three of the others' errors. It is
+# taken for a fault if one of its values also lies this many deviations out.
+_DECISIVE_SHARE, _FAR_OUT = 0.9, 4
+# Bonferroni's share of the risk that goes to the test of a bend, beside that of the slope.
+_RISK_OF_A_BEND = 0.1
 
 
-class Change(NamedTuple):
-    effect: float
-    low: float
-    high: float
+class Contrast(NamedTuple):
+    """Which rows an effect is averaged over, and the level with which the others are compared."""
 
-    @property
-    def is_clear(self) -> bool:
-        return self.low > 0 or self.high < 0
+    on_treated: bool = False
+    reference: str | None = None
 
 
 @dataclass(frozen=True)
 class Measured:
     """`changes` is one slope, or the contrast of each of `levels` after the first with the first.
 
-    `size` is the deviation of the outcome's part that follows the cause.
+    `size` is the deviation of the outcome's part that follows the cause. `details` holds what only
+    one design gives, under the names of the answer's fields.
     """
 
     changes: list[Change]
+    variance: Variance
     raw: list[Change]
     levels: list[float]
     level_rows: list[int]
     p_value: float
     size: float
-    curve: Curve | None
-    sensitivity: Sensitivity
+    estimand: str
+    method: str
     rows: int
-    compared: str | None
     diagnostics: list[Diagnostic]
+    curve: Curve | None = None
+    sensitivity: Sensitivity | None = None
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 def measure(
@@ -78,94 +82,98 @@ def measure(
     outcome: Variable,
     covariates: Sequence[Column],
     prepared: Prepared,
+    contrast: Contrast = Contrast(),  # noqa: B008
     lag: int = 0,
+    among: Flags | None = None,
 ) -> Measured:
-    """Raise `NoEstimateError` rather than return a number that the data does not support."""
-    column, levels, diagnostics = _cause_column(cause, outcome)
+    """Raise `NoEstimateError` rather than return a number that the data does not support.
+
+    For a subgroup, `among` flags the table's rows, and the curve and the sensitivity are left out.
+    """
+    # In a panel, the untreated rows show how far a few treated ones could stray by chance.
+    fewest = 1 if prepared.design.group and prepared.design.time else FEWEST_IN_LEVEL
+    column, levels, diagnostics = _cause_column(cause, outcome, contrast.reference, fewest)
     target, unit = outcome_column(outcome)
-    data = arrange(column, target, covariates, prepared, lag)
-    _check(data, len(covariates), len(levels))
-    x, y, sampling = data.cause.values, data.outcome.values, data.sampling
-    cause_unit = _power_of_two(x) if cause.is_amount else 1.0
-    x = x / cause_unit
-    causes = x[:, None] if cause.is_amount else 1.0 * (x[:, None] == np.arange(1, len(levels)))
-    if (sampling.within(causes).std(axis=0) < 1e-6 * causes.std(axis=0)).any():
-        raise NoEstimateError(
-            f"Nothing left to compare: some level of {cause.name!r} never shares a group with "
-            "another. Merge it with one, or leave out --group."
-        )
+    cause_unit = _power_of_two(cause.levels) if cause.is_amount else 1.0
+    column = replace(column, values=column.values / cause_unit)
+    sample, dropped = _sample(column, target, covariates, prepared, among)
+    sample = replace(sample, levels=len(levels), on_treated=contrast.on_treated)
+    _check_size(sample, fewest)
+    is_randomised = cause.name in prepared.randomised
     # The matrices are small, and more threads only wait for each other.
     with threadpool_limits(1):
-        fit = CrossFit(data.covariates, sampling)
-        if cause.is_amount or sampling.remove is not None:
-            found = slopes(causes, y, fit, sampling)
-        else:
-            found = contrasts(x.astype(int), y, fit, sampling)
-        lopsided = _lopsided(found)
-        diagnostics += _overlap(
-            cause.name, data.covariates, sampling.within(causes), found, lopsided
-        )
-        if lopsided > _TOO_LOPSIDED:
-            found = slopes(causes, y, fit, sampling)
-        _check_influence(data, found, prepared, cause, outcome)
-        is_told = prepared.design.group or prepared.design.time
-        widening, dependence = (1.0, []) if is_told else _untold(data, found, prepared)
-        found = found._replace(reach=found.reach * widening)
-        plain = Sampling(sampling.folds, sampling.clusters, sampling.serial)
-        raw = slopes(causes, y, CrossFit([], plain), plain)
-        curve = fit_curve(x, y, fit, sampling, widening) if cause.is_amount else None
-        sensitivity = _sensitivity(found, causes, data)
-    size = (causes @ found.values).std()
-    if curve is not None and curve.shape != "straight":
-        size = np.interp(x, curve.cause, curve.outcome).std()
+        sample, fitted = estimate(sample, is_randomised, lag)
+        found = fitted.estimate
+        _check_support(sample, found, prepared, {cause.name: cause_unit, outcome.name: unit})
+        inflation, dependence = _untold_dependence(sample, found, prepared)
+        found = _guarded(sample, found, inflation)
+        raw = _guarded(sample, _raw(sample), inflation)
+        curve = fit_curve(fitted, inflation) if cause.is_amount and among is None else None
+        is_assumed = not (is_randomised or sample.instruments or "event_study" in found.details)
+        unit_ratio = unit / cause_unit
+        hidden = sensitivity(sample, found, unit_ratio) if is_assumed and among is None else None
+    size, p_value = (sample.causes @ found.values).std(), found.variance.p_value(found.values)
+    if curve is not None:
+        p_value = min(p_value / (1 - _RISK_OF_A_BEND), curve.p_value / _RISK_OF_A_BEND, 1)
+        if curve.shape != "straight":
+            size = np.interp(sample.cause.values, curve.cause, curve.outcome).std()
+    events = [event.scaled(unit) for event in found.details.get("event_study", ())]
     return Measured(
-        _changes(found, unit / cause_unit),
-        _changes(raw._replace(reach=raw.reach * widening), unit / cause_unit),
+        found.changes(unit_ratio),
+        found.variance.scaled(unit_ratio),
+        raw.changes(unit_ratio),
         levels,
-        [] if cause.is_amount else np.bincount(x.astype(int)).tolist(),
-        min(p_value(found), 1.0 if curve is None else _CURVE_DOUBT * curve.p_value),
+        np.bincount(sample.cause.values[found.used].astype(int)).tolist() if levels else [],
+        p_value,
         float(size * unit),
+        found.estimand,
+        found.method,
+        int(found.used.sum()),
+        [*diagnostics, *dropped, *found.diagnostics, *dependence],
         curve and curve.scaled(cause_unit, unit),
-        sensitivity,
-        len(y),
-        data.compared,
-        [*diagnostics, *data.diagnostics, *dependence],
+        hidden,
+        found.details | ({"event_study": events} if events else {}),
     )
 
 
 def _cause_column(
-    cause: Variable, outcome: Variable
+    cause: Variable, outcome: Variable, reference: str | None, fewest: int
 ) -> tuple[Column, list[float], list[Diagnostic]]:
-    """Number a cause's levels from the reference: the lower of two, or else the commonest."""
+    """Number a cause's levels from the reference: by default the lower of two, or the commonest."""
     if cause.is_amount:
         return cause.column, [], []
-    values = cause.column.values
+    values, name = cause.column.values, cause.name
     known = np.isfinite(values) & np.isfinite(outcome.column.values)
     levels, counts = np.unique(values[known], return_counts=True)
-    enough = counts >= FEWEST_IN_LEVEL
+    enough = counts >= (fewest if len(levels) == 2 else FEWEST_IN_LEVEL)
     if enough.sum() > MOST_LEVELS:
-        raise NoEstimateError(
-            f"Too many categories: {cause.name!r} has {len(levels):,}, and the limit is "
-            f"{MOST_LEVELS}. Merge some, or name it with --group."
+        detail = (
+            f"{name!r} has {len(levels):,}, and the limit is {MOST_LEVELS}. Merge some, or name it "
+            "with --group."
         )
+        raise refusal(Code.TOO_MANY_CATEGORIES, detail, name)
     if enough.sum() < 2:
-        raise NoEstimateError(
-            f"Too little data: fewer than two values of {cause.name!r} have {FEWEST_IN_LEVEL} rows."
-        )
+        detail = f"fewer than two values of {name!r} have {FEWEST_IN_LEVEL} rows."
+        raise refusal(Code.TOO_LITTLE_DATA, detail, name)
     kept = levels[enough].tolist()
-    if len(cause.levels) > 2:
-        kept.insert(0, kept.pop(counts[enough].argmax()))
-    codes = np.select([values == level for level in kept], range(len(kept)), np.nan)
-    diagnostics = []
-    if rare := [cause.spelling(level) for level in levels[~enough].tolist()]:
-        diagnostics.append(
-            Code.RARE_CATEGORIES.of(
-                cause.name,
-                detail=f"{cause.name!r} has fewer than {FEWEST_IN_LEVEL} rows of "
-                f"{', '.join(rare[:5])}{' and others' if rare[5:] else ''}, which are left out.",
+    first = int(counts[enough].argmax()) if len(cause.levels) > 2 else 0
+    if reference is not None:
+        spelled = [cause.spelling(level).casefold() for level in kept]
+        if (wanted := str(reference).strip().casefold().removesuffix(".0")) not in spelled:
+            choices = quoted(map(cause.spelling, kept))
+            raise InputError(
+                f"{name!r} has no level {reference!r} to compare with. It has {choices}."
             )
+        first = spelled.index(wanted)
+    kept.insert(0, kept.pop(first))
+    codes = np.select([values == level for level in kept], range(len(kept)), np.nan)
+    found = []
+    if rare := [cause.spelling(level) for level in levels[~enough].tolist()]:
+        detail = (
+            f"{name!r} has fewer than {FEWEST_IN_LEVEL} rows of {quoted(rare)}, which are left out."
         )
-    return replace(cause.column, values=codes), kept, diagnostics
+        found.append(Code.RARE_CATEGORIES.of(name, detail=detail))
+    return Column(name, codes, Kind.CATEGORICAL), kept, found
 
 
 def outcome_column(outcome: Variable) -> tuple[Column, float]:
@@ -175,118 +183,167 @@ def outcome_column(outcome: Variable) -> tuple[Column, float]:
         unit = _power_of_two(outcome.levels)
         return replace(outcome.column, values=values / unit), unit
     if len(outcome.levels) > 2:
-        raise NoEstimateError(
-            f"No scale: the outcome {outcome.name!r} has {len(outcome.levels):,} categories, and "
-            "an effect needs a number or two values. Make a yes-or-no column of one category."
+        detail = (
+            f"the outcome {outcome.name!r} has {len(outcome.levels):,} categories, and an effect "
+            "needs a number or two values. Make a yes-or-no column of one category."
         )
+        raise refusal(Code.NO_SCALE, detail, outcome.name)
     flags = np.where(np.isfinite(values), values == outcome.levels.max(initial=-np.inf), np.nan)
     return Column(outcome.name, flags), 1.0
 
 
 def _power_of_two(values: Floats) -> float:
-    return float(np.ldexp(0.5, np.frexp(np.abs(values).max())[1]))
+    """A deviation that rounds nothing. It goes by the range, as values may lie far from zero."""
+    return float(np.ldexp(0.5, np.frexp(np.ptp(values))[1]))
 
 
-def _check(data: Arranged, held: int, levels: int) -> None:
-    for column in (data.cause, data.outcome):
+def _sample(
+    cause: Column,
+    outcome: Column,
+    covariates: Sequence[Column],
+    prepared: Prepared,
+    among: Flags | None,
+) -> tuple[Sample, list[Diagnostic]]:
+    design, given = prepared.design, list(filter(None, [prepared.weights]))
+    kept, found = prepared.rows([cause, outcome, *covariates, *prepared.instruments, *given])
+    kept = kept if among is None else kept[among[kept]]
+    if len(kept) < FEWEST_ROWS:
+        detail = f"{len(kept)} complete rows, and an effect needs {FEWEST_ROWS}."
+        raise refusal(Code.TOO_LITTLE_DATA, " ".join([detail, *warning_texts(found)]))
+    if among is None and (selective := selective_gaps(cause, outcome, covariates)):
+        raise NoEstimateError(selective)
+    if len(kept) > MOST_ROWS:
+        kept, detail = _thinned(kept, prepared)
+        found.append(Code.SAMPLED_ROWS.of(detail=detail))
+    weights = given[0].values[kept] / given[0].values[kept].max() if given else np.ones(len(kept))
+    sample = Sample(
+        cause[kept],
+        outcome[kept],
+        [column[kept] for column in covariates],
+        weights / weights.mean(),
+        kept,
+        instruments=[column[kept] for column in prepared.instruments],
+        group=design.group and design.group[kept],
+        time=design.time and design.time[kept],
+    )
+    return sample, found
+
+
+def _thinned(kept: np.ndarray, prepared: Prepared) -> tuple[np.ndarray, str]:
+    """Keep a panel's groups whole, and a series unbroken."""
+    group, time, rows = prepared.design.group, prepared.design.time, len(kept)
+    which = "a random"
+    if time is not None and group is not None:
+        _, firsts, codes = np.unique(group.values[kept], return_index=True, return_inverse=True)
+        kept = kept[np.argsort(firsts[codes], kind="stable")]
+    elif time is not None:
+        kept, which = kept[np.argsort(-time.values[kept], kind="stable")], "the latest"
+    return kept[:MOST_ROWS], f"{which} {MOST_ROWS:,} of its {rows:,} rows were used."
+
+
+def _check_size(sample: Sample, fewest: int) -> None:
+    for column, least in ((sample.cause, fewest), (sample.outcome, FEWEST_IN_LEVEL)):
         counts = np.unique(column.values, return_counts=True)[1]
-        if counts.sum() - counts.max() < FEWEST_IN_LEVEL:
-            raise NoEstimateError(
-                f"Too little data: {column.name!r} has the same value in nearly every complete row."
-            )
-    if levels and np.bincount(data.cause.values.astype(int), minlength=levels).min() < 3:
-        raise NoEstimateError(
-            f"Too little data: a category of {data.cause.name!r} has almost no complete rows."
+        if counts.sum() - counts.max() < least:
+            detail = f"{column.name!r} has the same value in nearly every complete row."
+            raise refusal(Code.TOO_LITTLE_DATA, detail, column.name)
+    name = sample.cause.name
+    if sample.levels and np.bincount(
+        sample.cause.values.astype(int), minlength=sample.levels
+    ).min() < min(3, fewest):
+        raise refusal(
+            Code.TOO_LITTLE_DATA, f"a category of {name!r} has almost no complete rows.", name
         )
-    free = len(data.cause.values) - data.sampling.spent
-    if free < max(FEWEST_ROWS - 10, _ROWS_A_COLUMN * held):
-        raise NoEstimateError(
-            f"Too little data: {max(free, 0)} rows are free to compare, with {held} columns held "
-            "fixed. Hold fewer fixed."
-        )
+    if len(sample) < _ROWS_A_COLUMN * len(sample.covariates):
+        detail = f"{len(sample)} rows, for {len(sample.covariates)} columns held fixed."
+        raise refusal(Code.TOO_LITTLE_DATA, detail)
 
 
-def _check_influence(
-    data: Arranged, found: Estimate, prepared: Prepared, cause: Variable, outcome: Variable
+def _check_support(
+    sample: Sample, found: Estimate, prepared: Prepared, units: dict[str, float]
 ) -> None:
-    """Stop if one row moves the estimate by far more than the noise of all the others."""
+    """Stop if one group carries the estimate, or one row with a far value."""
+    if not (found.variance.freedom >= _LEAST_FREEDOM).all():
+        detail = f"the comparison of {sample.cause.name!r} rests on about one group or row."
+        raise refusal(Code.TOO_FEW_GROUPS, detail, sample.cause.name)
     squares = np.square(found.influences)
     shares = (squares / (squares.sum(axis=0) + 1e-300)).max(axis=1)
-    if shares.max() < _DECISIVE_SHARE or data.sampling.serial:
+    if shares.max() < _DECISIVE_SHARE or sample.dependence.serial:
         return
-    amounts = [one.column[data.positions] for one in (cause, outcome) if one.is_amount]
-    amounts += [c for c in data.covariates if c.kind == Kind.NUMERIC]
     row = int(shares.argmax())
-    if column := max(amounts, key=lambda c: abs(unit_variance(c.values)[row]), default=None):
-        place, value = int(prepared.table.lines[data.positions[row]]), column.values[row]
-        if column.name not in prepared.numeric:
-            raise NoEstimateError(
-                Code.INFLUENTIAL_ROW.of(column.name, row=place, value=value).message
-            )
-
-
-def _lopsided(found: Estimate) -> float:
-    if found.chances is None:
-        return 0.0
-    return float((found.chances * _LOPSIDED < found.chances.mean(axis=0)).any(axis=1).mean())
-
-
-def _overlap(
-    name: str, held: Sequence[Column], causes: Floats, found: Estimate, lopsided: float
-) -> list[Diagnostic]:
-    left = (found.causes_left.var(axis=0) / causes.var(axis=0)).min()
-    if left < _NONE_LEFT or (lopsided > _TOO_LOPSIDED and left < _SCANT):
-        raise NoEstimateError(
-            f"No overlap: what is held fixed ({quoted(column.name for column in held)}) all but "
-            f"settles {name!r}, so no two rows are alike in that and differ in it."
+    amounts = [
+        c for c in (sample.cause, sample.outcome, *sample.covariates) if c.kind == Kind.NUMERIC
+    ]
+    distances = {
+        c: abs(unit_variance(c.values)[row]) for c in amounts if len(np.unique(c.values)) > 2
+    }
+    column = max(distances, key=distances.__getitem__, default=None)
+    if column and distances[column] > _FAR_OUT and column.name not in prepared.numeric:
+        place, value = (
+            prepared.table.lines[sample.positions[row]],
+            column.values[row] * units.get(column.name, 1),
         )
-    start = f"{lopsided:.0%} of the rows have few like them with another {name!r}."
-    if lopsided > _TOO_LOPSIDED:
-        return [Code.POOR_OVERLAP.of(name, detail=f"{start} The effect is that among the others.")]
-    if lopsided > _MANY_LOPSIDED:
-        detail = f"{start} For those the effect is extrapolated, so the interval may be too narrow."
-        return [Code.POOR_OVERLAP.of(name, detail=detail)]
-    if left < _SCANT:
-        return [
-            Code.POOR_OVERLAP.of(
-                name,
-                detail=f"the columns held fixed explain {1 - left:.0%} of {name!r}, so the "
-                "effect rests on the small differences that remain.",
-            )
-        ]
-    return []
+        raise NoEstimateError(Code.INFLUENTIAL_ROW.of(column.name, row=int(place), value=value))
 
 
-def _untold(data: Arranged, found: Estimate, prepared: Prepared) -> tuple[float, list[Diagnostic]]:
-    """Widen an interval for rows that resemble each other, where no group or time is named."""
-    context = prepared.context(Pair.from_columns([data.cause, data.outcome]))
-    size, held = context.clusters, {column.name for column in data.covariates}
+def _untold_dependence(
+    sample: Sample, found: Estimate, prepared: Prepared
+) -> tuple[float, list[Diagnostic]]:
+    """Return the factor on the variance for dependent rows, where no group or time is named."""
+    if prepared.design.group or prepared.design.time or sample.dependence.clusters is not None:
+        return 1.0, []
+    context = prepared.context(Pair.from_columns([sample.cause, sample.outcome]))
+    size, held = context.clusters, {column.name for column in sample.covariates}
     # A few groups are a column like any other, to be held fixed or not.
     if size and (size.cause.facts["groups"] < FEWEST_CLUSTERS or size.cause.columns[0] in held):
         size = None
     # What is held fixed may account for the rows' order, so only the residuals count.
-    residuals = np.column_stack([found.causes_left[:, 0], found.outcome_left])
+    residuals = np.column_stack([found.cause_residuals[:, 0], found.outcome_residuals])
     size = context._replace(clusters=size).effective_size(
-        Pair(residuals[np.argsort(data.positions)])
+        Pair(residuals[np.argsort(sample.positions)])
     )
     if size is None:
         return 1.0, []
     if size.rows < FEWEST_ROWS and size.cause.kind is Code.SERIES:
-        raise NoEstimateError(too_few_independent(size, FEWEST_ROWS).message)
-    widened = Code.INTERVAL_WIDENED.of(data.cause.name, rows=size.rows)
-    return max(len(residuals) / size.rows, 1) ** 0.5, [size.cause, widened]
+        raise NoEstimateError(too_few_independent(size, FEWEST_ROWS))
+    widened = Code.INTERVAL_WIDENED.of(sample.cause.name, rows=size.rows)
+    return max(len(residuals) / size.rows, 1), [size.cause, widened]
 
 
-def _sensitivity(found: Estimate, causes: Floats, data: Arranged) -> Sensitivity:
-    clearest = int(np.argmax(np.abs(found.values) / (found.margins + 1e-300)))
-    names = sorted(
-        {column.name for column in data.covariates} - {data.cause.name, data.outcome.name}
-    )
-    shares = strengths(causes[:, clearest], data.outcome.values, data.covariates, names)
-    strongest = max(names, key=shares.__getitem__, default=None)
-    return Sensitivity(robustness(found, clearest), strongest, shares.get(strongest or ""))
+def _guarded(sample: Sample, found: Estimate, inflation: float) -> Estimate:
+    """A robust variance is itself noisy, and with rare or wild outcomes is often far too small.
+
+    Two shares get a further case and non-case each (Agresti and Caffo, 2000). Otherwise the
+    classical variance is a floor (Angrist and Pischke, 2009).
+    """
+    if found.bounds is not None:
+        stretched = found.values[:, None] + (found.bounds - found.values[:, None]) * inflation**0.5
+        return replace(found, variance=found.variance.scaled(inflation**0.5), bounds=stretched)
+    variance, shift = found.variance, np.zeros(len(found.values))
+    if sample.levels and sample.has_binary_outcome and "event_study" not in found.details:
+        added = np.zeros(len(shift))
+        for sign in (1, -1):
+            weights = np.maximum(sign * found.weights, 0)
+            weights = weights / weights.sum(axis=0)
+            rows, share = 1 / np.square(weights).sum(axis=0), sample.outcome.values @ weights
+            adjusted = (rows * share + 1) / (rows + 2)
+            shift += sign * (adjusted - share)
+            added += np.maximum(
+                adjusted * (1 - adjusted) / (rows + 2) - share * (1 - share) / rows, 0
+            )
+        variance = variance.at_least(variance.covariance.diagonal() + added)
+    elif sample.dependence.clusters is None:
+        noise = np.average(found.outcome_residuals**2, weights=np.abs(found.weights).sum(axis=1))
+        variance = variance.at_least(noise * np.square(found.weights).sum(axis=0))
+    variance = variance.scaled(inflation**0.5)
+    bounds = (found.values + shift)[:, None] + np.outer(variance.margins, [-1, 1])
+    return replace(found, variance=variance, bounds=bounds)
 
 
-def _changes(found: Estimate, unit: float) -> list[Change]:
-    ends = found.values[:, None] + np.outer(found.margins, [0, -1, 1])
-    return [Change(*row) for row in (ends * unit).tolist()]
+def _raw(sample: Sample) -> Estimate:
+    plain = replace(sample, covariates=[], factors=[], instruments=[], background=None, spent=0)
+    found = partial_out(plain, "", average=False).estimate
+    if (found.variance.freedom >= _LEAST_FREEDOM).all():
+        return found
+    # With one treated group, the association is only a description of these rows.
+    return partial_out(replace(plain, dependence=Dependence()), "", average=False).estimate

@@ -11,7 +11,8 @@ from rcc.diagnostics import Code, Diagnostic, collected, once
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.effects.adjustment import Adjustment, Paths
-from rcc.inference.effects.arranging import has_series
+from rcc.inference.effects.designs import has_series
+from rcc.inference.effects.measuring import Contrast
 from rcc.inference.effects.readings import LEAST_SHIFT, Readings, read
 from rcc.inference.effects.variables import Variable
 from rcc.inference.graph.discovery import constraints, search_graph
@@ -26,9 +27,17 @@ from rcc.stats.ranks import unit_ranks
 
 # The graph's cost grows with the square of this. Further columns can still be held fixed.
 MOST_COLUMNS = 40
-NAMED = "you named it with --adjust"
 # Each effect chooses its own rows, and looks at their dependence.
-_OF_THE_GRAPH = (Code.CLUSTERS, Code.RUNS, Code.LINKS_WITHDRAWN, Code.INCOMPLETE_ROWS)
+_OF_THE_GRAPH = (
+    Code.CLUSTERS,
+    Code.SHARED_CATEGORY,
+    Code.FEW_ROWS,
+    Code.RARE_LEVELS,
+    Code.COMPUTED_TARGET,
+    Code.RUNS,
+    Code.LINKS_WITHDRAWN,
+    Code.INCOMPLETE_ROWS,
+)
 
 
 class Study:
@@ -65,26 +74,33 @@ class Study:
                 if name not in self.variables
             ]
             self.known = constraints(prepared.knowledge, None, self.graph.nodes, others)
+        at = self.graph.nodes.index
+        for name in set(prepared.randomised) & set(self.graph.nodes) - {self.outcome}:
+            self.known.earlier[at(name), at(self.outcome)] = True
         self.paths = Paths(self.graph, self.known)
 
     @property
     def left_out(self) -> dict[str, str]:
         return {one.columns[0]: one.facts["reason"] for one in self.diagnostics if one.leaves_out}
 
-    def readings(self, cause: str) -> Readings:
-        found, adjust = (
-            self.paths.adjustment(cause, self.outcome, self.parallel),
-            self.prepared.design.adjust,
-        )
+    def readings(self, cause: str, contrast: Contrast = Contrast()) -> Readings:  # noqa: B008
+        prepared, design = self.prepared, self.prepared.design
+        found = self.paths.adjustment(cause, self.outcome, self.parallel)
         held, doubtful = self._beyond_graph(cause)
-        held = {column.name: NAMED for column in adjust} | found.held | held
+        held, doubtful = found.held | held, [*found.doubtful, *doubtful]
+        guessed = [name for name in held if not prepared.comes_before(name, cause)]
+        # A design that stands by itself is not overruled by what the graph suggests.
+        if cause in prepared.randomised or (design.group and design.time):
+            held = {name: why for name, why in held.items() if name not in guessed}
+            doubtful = [] if cause in prepared.randomised else [*guessed, *doubtful]
         lags = (e.lag for e in self.graph.edges if (e.cause, e.effect) == (cause, self.outcome))
         return read(
             self.variables[cause],
             self.variables[self.outcome],
-            Adjustment(held, found.left_free, [*found.doubtful, *doubtful]),
-            self.columns | {column.name: column for column in adjust},
-            self.prepared,
+            Adjustment(named(prepared) | held, found.left_free, doubtful),
+            self.columns | {c.name: c for c in (*design.adjust, prepared.by) if c},
+            prepared,
+            contrast,
             next(lags, None),
         )
 
@@ -137,7 +153,15 @@ class Study:
         if any(one.kind == Kind.CATEGORICAL for one in three):
             return True
         z, x, y = map(unit_ranks, Pair.from_columns(three))
-        return bool(abs((z @ x) * (z @ y)) > LEAST_SHIFT * len(z) ** 1.5)
+        return bool(abs((z @ x) * (z @ y)) > LEAST_SHIFT / 3 * len(z) ** 1.5)
+
+
+def named(prepared: Prepared) -> dict[str, str]:
+    """Return the columns that the user's flags hold fixed, each with its reason."""
+    held = {column.name: "you named it with --adjust" for column in prepared.design.adjust}
+    if prepared.by is not None and prepared.by.name not in prepared.design.names:
+        held[prepared.by.name] = "you named it with --by"
+    return held
 
 
 def _nodes(prepared: Prepared) -> tuple[list[Column], list[Diagnostic]]:

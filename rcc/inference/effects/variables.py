@@ -63,6 +63,15 @@ class Variable:
     def spelling(self, value: float) -> str:
         return self.spellings.get(value, f"{value:g}")
 
+    def shown(self, value: float) -> str:
+        if self.is_date:
+            return str(np.datetime64(round(value), "D"))
+        return (
+            np.format_float_positional(value, 4, fractional=False, trim="-")
+            if abs(value) < 1e4
+            else f"{value:,.0f}"
+        )
+
     @cached_property
     def step(self) -> float:
         """A round change, about the distance from a low value to a high one."""

@@ -4,8 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rcc.inference.effects.measuring import Change
+from rcc.inference.effects.sample import Change
 from rcc.inference.effects.variables import Variable
+
+
+def figures(values: Sequence[float], precision: float) -> list[str]:
+    """Write numbers to one precision. One that would round to nothing keeps a digit of its own."""
+    texts = [figure(value, precision) for value in values]
+    return [
+        t if t.strip("0.−") or abs(v) < precision / 1e4 else figure(v, 4 * v)
+        for t, v in zip(texts, values, strict=True)
+    ]
 
 
 def figure(value: float, precision: float | None = None) -> str:
@@ -38,7 +47,7 @@ class Wording:
         if self.cause.is_amount:
             return f"one more {'day' if self.cause.is_date else 'unit'} of {self.cause.name}"
         if len(self.cause.levels) == 2:
-            low, high = map(self.cause.spelling, self.cause.levels.tolist())
+            low, high = map(self.cause.spelling, self.levels or self.cause.levels.tolist())
             return f"{self.cause.name} at {high} rather than {low}"
         reference = self.cause.spelling(self.levels[0]) if self.levels else "its commonest"
         return f"each level of {self.cause.name} rather than {reference}"
@@ -73,12 +82,12 @@ class Wording:
     def amount(self, change: Change) -> str:
         """Such as "350 lower"."""
         effect, low, high = self.spoken(change)
-        return f"{figure(abs(effect), (high - low) / 2)}{self.unit} {_way(effect)}"
+        return f"{figures([abs(effect)], (high - low) / 2)[0]}{self.unit} {_way(effect)}"
 
     def interval(self, change: Change, unit: str = "") -> str:
         """Such as "140 to 560 lower", or "30 lower to 70 higher"."""
         _, low, high = self.spoken(change)
-        first, second = (figure(abs(end), (high - low) / 2) for end in (low, high))
+        first, second = figures([abs(low), abs(high)], (high - low) / 2)
         if not change.is_clear:
             return f"{first}{unit} lower to {second} higher"
         return f"{first} to {second} higher" if low > 0 else f"{second} to {first} lower"
@@ -89,7 +98,7 @@ class Wording:
     def signed(self, change: Change, like: Change | None = None) -> tuple[str, str]:
         """The effect and its interval in figures, as precise as the interval of `like` allows."""
         _, *ends = self.spoken(like or change)
-        texts = (figure(value, (ends[1] - ends[0]) / 2) for value in self.spoken(change))
+        texts = figures(self.spoken(change), (ends[1] - ends[0]) / 2)
         effect, low, high = (t if t[0] == "−" or not t.strip("0.") else f"+{t}" for t in texts)
         return effect, f"{low} to {high}"
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from rcc.inference.effects.telling import notes, numbers
 from rcc.inference.effects.wording import listed
 from rcc.inference.roles import Finding
+from rcc.present.effect.text import notes, numbers
 from rcc.present.graph.graph import Graph
 from rcc.present.graph.picture import draw
 from rcc.present.report import pictures, text
@@ -82,7 +82,7 @@ def _sizes(main: Sequence[Finding], names: Sequence[str]) -> Section:
     say = main[0].readings.wording
     unit = f", in{say.unit}" if say.unit else ""
     key = "A dot is the estimate, and its line the 95% interval. The upright line is no change."
-    if any(one.readings.wider for one in main):
+    if any(one.readings.others for one in main):
         key += (
             " Where it is not settled which columns to hold fixed, a hollow dot gives the answer "
             "with more of them fixed. The truth may lie at either, or between."
@@ -126,7 +126,7 @@ def _card(finding: Finding) -> Section:
     if found.sure.curve is not None:
         say = found.wording
         key = "The band is the 95% interval."
-        if found.wider is not None:
+        if found.others:
             key += " The dashed curve has more columns held fixed."
         alt = f"How {say.subject} changes with {finding.column}"
         blocks += [Picture(partial(draw_curve, finding), alt), Paragraph(key, "note")]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from rcc.inference.effects.adjustment import is_firm
-from rcc.inference.effects.measuring import Change
+from rcc.inference.effects.sample import Change
 from rcc.inference.effects.wording import figure
 from rcc.inference.graph.structure import Confounded, Edge
 from rcc.inference.roles import Finding
@@ -48,7 +48,7 @@ class _Row(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [one.changes[self.position] for one in self.finding.readings.both]
+        return [one.changes[self.position] for one in self.finding.readings.each]
 
     @property
     def spoken(self) -> list[Change]:
@@ -101,7 +101,7 @@ def draw_curve(finding: Finding) -> Figure:
     scale = 1 if say.outcome.is_amount else 100
     drawing = Figure((CHART_WIDTH, 2.8), layout="constrained")
     axes = drawing.subplots()
-    for reading, style in zip(finding.readings.both, ("-", "--"), strict=False):
+    for reading, style in zip(finding.readings.each, ("-", "--", "--"), strict=False):
         curve = reading.curve
         assert curve is not None
         bands = scale * np.array([curve.outcome, curve.low, curve.high])

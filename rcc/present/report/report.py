@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 from rcc.data.tables.table import Table
 from rcc.diagnostics import Diagnostic, once, warning_texts
 from rcc.errors import InputError
-from rcc.inference.effects.answer import Effect, Interval
-from rcc.inference.effects.arranging import NoEstimateError
 from rcc.inference.effects.measuring import outcome_column
+from rcc.inference.effects.sample import NoEstimateError
 from rcc.inference.effects.study import Study
-from rcc.inference.effects.telling import as_effect
 from rcc.inference.effects.variables import Variable
 from rcc.inference.roles import ROLES, Finding, find_role
 from rcc.models.graph.model import GraphModel
 from rcc.preparation.prepare import prepare
 from rcc.preparation.prepared import SURVEYED_COLUMNS
 from rcc.preparation.question import Question
+from rcc.present.effect.effect import Effect, Interval
+from rcc.present.effect.text import as_effect
 from rcc.present.graph.graph import Graph
 from rcc.present.report import text
 from rcc.present.report.origin import Origin

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rcc.inference.claims import percent
-from rcc.inference.effects.telling import numbers
 from rcc.inference.effects.wording import figure, listed
 from rcc.inference.roles import Finding
+from rcc.present.effect.text import numbers, weakest
 from rcc.support.text import plain_text, width_of
 
 _MOST_NAMED = 4
@@ -41,7 +41,7 @@ def headline(target: str, findings: Sequence[Finding]) -> str:
 def sentence(finding: Finding) -> str:
     if finding.readings.sure is None or not finding.is_estimate:
         return finding.why
-    if finding.role == "unrelated" and finding.readings.wider:
+    if finding.role == "unrelated" and finding.readings.others:
         return finding.why
     return f"{finding.why} {numbers(finding.readings)}"
 
@@ -52,7 +52,7 @@ def cells(finding: Finding) -> tuple[str, str, str]:
     if found.sure is None or not finding.is_estimate:
         return "", "no estimate" if finding.is_estimate else "", ""
     say, at = found.wording, found.largest
-    effect = " to ".join(say.signed(one.changes[at])[0] for one in found.both[::-1])
+    effect = " to ".join(dict.fromkeys(say.signed(one)[0] for one in found.extremes(at)))
     shape = f" ({found.turn})" if found.turn else ""
     return say.step(at), effect + shape, say.signed(found.changes[at], found.sure.changes[at])[1]
 
@@ -75,8 +75,8 @@ def as_text(
         ]
         rows = [[one.column, one.role, *cells(one), _BASES[one.basis]] for one in shown]
         lines += [*_aligned([header, *rows]), ""]
-    if any(one.readings.wider and one.is_estimate for one in shown):
-        lines.append("A range runs from holding the unsettled columns fixed to letting them move.")
+    if any(one.readings.others and one.is_estimate for one in shown):
+        lines.append("A range covers the ways in which the unsettled columns could be held fixed.")
     rest = [
         f"{one.column} ({one.role})" for one in findings[len(shown) :] if one.role != "unrelated"
     ]
@@ -120,25 +120,25 @@ def _order(target: str, associations: Sequence[Finding]) -> str | None:
 
 def _widest_range(standing: Sequence[Finding], findings: Sequence[Finding]) -> str | None:
     def gap(one: Finding) -> float:
-        return abs(one.readings.both[0].size - one.readings.both[-1].size)
+        return abs(one.readings.each[0].size - one.readings.each[-1].size)
 
-    ranged = [one for one in standing or findings if one.readings.wider and one.is_estimate]
+    ranged = [one for one in standing or findings if one.readings.others and one.is_estimate]
     if not ranged:
         return None
     widest = max(ranged, key=gap)
     found, name = widest.readings, widest.column
-    without, held = (found.wording.amount(one.changes[found.largest]) for one in found.both)
+    low, high = map(found.wording.amount, found.extremes(found.largest))
     others = found.depends_on[:3]
     return (
         f"Say with --tier whether {name} comes before or after {listed(others)}. With {name} "
-        f"{found.wording.step(found.largest)}, that decides between {without} and {held}."
+        f"{found.wording.step(found.largest)}, that decides between {low} and {high}."
     )
 
 
 def _experiment(target: str, standing: Sequence[Finding]) -> str | None:
     sizes = []
     for one in standing:
-        say, changes = one.readings.wording, [m.changes[0] for m in one.readings.both]
+        say, changes = one.readings.wording, [m.changes[0] for m in one.readings.each]
         if len(say.levels) > 2 or not all(change.is_clear for change in changes):
             continue
         values = say.outcome.column.values
@@ -158,9 +158,9 @@ def _experiment(target: str, standing: Sequence[Finding]) -> str | None:
 
 def _most_fragile(target: str, causes: Sequence[Finding]) -> str | None:
     shares = {
-        one.column: min(reading.sensitivity.share for reading in one.readings.both)
+        one.column: hidden.share
         for one in causes
-        if one.readings.changes[one.readings.largest].is_clear
+        if one.readings.changes[one.readings.largest].is_clear and (hidden := weakest(one.readings))
     }
     if not shares:
         return None

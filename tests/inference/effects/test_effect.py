@@ -10,6 +10,7 @@ from scipy.stats import ttest_ind
 
 import rcc
 from tests.conftest import real_table
+from tests.tables import holds
 
 pytestmark = pytest.mark.filterwarnings("ignore::rcc.InputWarning")
 
@@ -19,10 +20,6 @@ def confounded(rows=800, seed=0):
     z, u, e = np.random.default_rng(seed).standard_normal((3, rows))
     a = z**2 + u
     return pd.DataFrame({"z": z, "a": a, "y": 2 * a + 3 * z**2 + e})
-
-
-def holds(found, truth):
-    return found.interval[0] < truth < found.interval[1]
 
 
 def test_nonlinear_confounding_is_removed_and_the_raw_association_is_shown():

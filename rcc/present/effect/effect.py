@@ -1,11 +1,19 @@
 """The answer to "how much does the outcome change with the cause?"."""
 
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rcc.diagnostics import Diagnostic, warning_texts
-from rcc.inference.effects.estimators import Curve, Sensitivity
-from rcc.support.text import for_html
+from rcc.errors import InputError
+from rcc.inference.effects.curve import Curve
+from rcc.inference.effects.differences import Event
+from rcc.inference.effects.instruments import FirstStage
+from rcc.inference.effects.sensitivity import Sensitivity
+from rcc.inference.effects.subgroups import Balance, Subgroup
+from rcc.inference.effects.weighting import Overlap
+from rcc.inference.effects.wording import figures
+from rcc.support.text import aligned, for_html
 
 Interval = tuple[float, float]
 
@@ -19,6 +27,8 @@ class Level:
     interval: Interval
     raw: float
     rows: int
+    standard_error: float
+    range: Interval | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +44,10 @@ class Effect:
         which has `levels`, and where there is no estimate, which has a `reason`.
     interval : tuple of float or None
         The 95% interval of `effect`.
+    standard_error : float or None
+        That of `effect`.
+    estimand, method : str or None
+        Whose effect it is, and how it was estimated.
     per : str
         The change in the cause: one more unit, or the higher of two values.
     levels : list
@@ -47,7 +61,8 @@ class Effect:
     depends_on : list of str
         The columns of which the graph leaves open whether they should be held fixed.
     range : tuple of float or None
-        The effect with and without `depends_on`. `interval` then spans both.
+        The least and the greatest effect over the possible sets of `depends_on`. `interval` then
+        spans them all.
     raw : float or None
         The same change with nothing held fixed.
     raw_interval : tuple of float or None
@@ -56,6 +71,18 @@ class Effect:
         For a numeric cause, the mean outcome at each of its values, with a band.
     sensitivity : object or None
         How strong a hidden cause would have to be to erase the effect.
+    by : str or None
+        The column whose values make the `subgroups`.
+    subgroups : list
+        Each `value` with its `effect`, `interval` and `rows`.
+    subgroups_p_value : float or None
+        That of a test that the subgroups' effects are equal.
+    event_study : list
+        For a difference in differences, the `effect` and `interval` at each step `since` adoption.
+    pretrend_p_value : float or None
+        That of a test that the effects before adoption are zero.
+    first_stage, overlap, balance : object or None
+        The strength of the instruments, how alike the levels' rows are, and an experiment's check.
     lag : int or None
         If the rows have a time, the delay in steps at which the effect was measured.
     caution : str or None
@@ -107,6 +134,17 @@ class Effect:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     rows: int = 0
     curve: Curve | None = None
+    standard_error: float | None = None
+    estimand: str | None = None
+    method: str | None = None
+    by: str | None = None
+    subgroups: list[Subgroup] = field(default_factory=list)
+    subgroups_p_value: float | None = None
+    event_study: list[Event] = field(default_factory=list)
+    pretrend_p_value: float | None = None
+    first_stage: FirstStage | None = None
+    overlap: Overlap | None = None
+    balance: Balance | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -119,17 +157,64 @@ class Effect:
         first = ("cause", "outcome", "effect", "interval", "per", "adjusted_for")
         return dict.fromkeys(first) | found | {"warnings": self.warnings}
 
+    def plot(self, path: str | Path) -> None:
+        """Draw the event study if there is one, and otherwise each estimate with its interval.
+
+        Parameters
+        ----------
+        path : str or Path
+            A name that ends in .png, .svg or .pdf.
+        """
+        # Imported late: the table and the JSON need no Matplotlib.
+        from rcc.present.effect.picture import draw
+        from rcc.support.drawing import save_picture
+
+        if self.reason is not None:
+            raise InputError(f"There is no estimate to draw. {self.reason}")
+        save_picture(lambda: draw(self), Path(path))
+
+    @property
+    def estimates(self) -> list[tuple[str, Any]]:
+        """The effect or its levels, and then the subgroups, each with its name in a table."""
+        found: list[tuple[str, Any]] = [(self.per, self)]
+        if self.effect is None:
+            found = [(f"{one.level} rather than {self.reference}", one) for one in self.levels]
+        for one in self.subgroups:
+            level = "" if one.level is None else f"{one.level}, "
+            found.append((f"{level}where {self.by} is {one.value}", one))
+        return found
+
+    def _table(self) -> list[list[str]]:
+        rows = [[f"change in {self.outcome} for", "estimate", "std. error", "95% interval"]]
+        for name, one in self.estimates:
+            if one.effect is None:
+                rows.append([name, "none", "", ""])
+                continue
+            values = [one.effect, one.standard_error, *one.interval]
+            effect, error, low, high = figures(values, one.standard_error / 5 or one.effect / 1e3)
+            rows.append([name, effect, error, f"{low} to {high}"])
+        return rows if self.estimates else []
+
+    @property
+    def _basis(self) -> list[str]:
+        return [f"Estimand: {self.estimand}.", f"Method: {self.method}."] if self.method else []
+
     def __str__(self) -> str:
-        return "\n".join([self.sentence, *(f"  {note}" for note in self.notes)])
+        table = [aligned(self._table()), *self._basis, ""] if self.method else []
+        return "\n".join([*table, self.sentence, *(f"  {note}" for note in self.notes)])
 
     def __repr__(self) -> str:
         return "\n".join([str(self), *(f"  Warning: {text}" for text in self.warnings)])
 
     def _repr_html_(self) -> str:
         names = [self.cause, self.outcome, *self.adjusted_for, *self.not_adjusted]
-        notes = [*self.notes, *(f"Warning: {text}" for text in self.warnings)]
+        cells = (("</td><td>".join(for_html(cell, names) for cell in row)) for row in self._table())
+        table = "".join(f"<tr><td>{row}</td></tr>" for row in cells)
+        notes = [*self._basis, *self.notes, *(f"Warning: {text}" for text in self.warnings)]
         items = "".join(f"<li>{for_html(note, names)}</li>" for note in notes)
-        return f"<p><b>{for_html(self.sentence, names)}</b></p><ul>{items}</ul>"
+        return (
+            f"<table>{table}</table><p><b>{for_html(self.sentence, names)}</b></p><ul>{items}</ul>"
+        )
 
 
 def _with_lists(items: list[tuple[str, Any]]) -> dict[str, Any]:

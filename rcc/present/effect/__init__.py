@@ -1,0 +1,1 @@
+"""An effect as a record, a table, sentences and a picture."""
