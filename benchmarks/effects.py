@@ -137,7 +137,7 @@ def rare_outcome(rng: Generator, rows: int) -> Case:
 def many_categories(rng: Generator, rows: int) -> Case:
     shop, level = rng.integers(300, size=3 * rows), rng.standard_normal(300)
     a = level[shop] + rng.standard_normal(len(shop))
-    a = 1.0 * (a > 0) if rng.random() < 0.5 else a
+    a = (a > 0).astype(float) if rng.random() < 0.5 else a
     y = 3 * level[shop] - a + rng.standard_normal(len(shop))
     return _plain(-1, {"adjust": ["shop"]}, shop=[f"S{one}" for one in shop], a=a, y=y)
 
@@ -221,7 +221,7 @@ def on_treated(rng: Generator, rows: int) -> Case:
 
 def randomised(rng: Generator, rows: int) -> Case:
     x, _, on_outcome = _confounding(rng, rows // 4)
-    a = 1.0 * (rng.random(len(x)) < 0.3)
+    a = (rng.random(len(x)) < 0.3).astype(float)
     case = _case(x, a, a * (1 + x[:, 0]) + on_outcome + rng.standard_normal(len(x)), 1)
     return case._replace(told=case.told | {"randomised": ["a"]})
 
@@ -273,7 +273,7 @@ def double_ml(case: Case, trees: dict[str, Any] = _SMALL_TREES) -> tuple[float, 
     )
     np.random.seed(0)  # noqa: NPY002 (DoubleML draws its folds from the global generator)
     if case.frame.a.nunique() == 2:
-        classifier = lightgbm.LGBMClassifier(**trees | {"n_estimators": 60}, verbosity=-1)
+        classifier = lightgbm.LGBMClassifier(**trees, verbosity=-1).set_params(n_estimators=60)
         model = doubleml.DoubleMLIRM(data, regressor, classifier)
     else:
         model = doubleml.DoubleMLPLR(data, regressor, regressor)

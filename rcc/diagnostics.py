@@ -361,9 +361,8 @@ class Code(Enum):
     INFLUENTIAL_ROW = _Kind(
         None,
         "One row decides",
-        "{label}: the estimate rests on row {row:,}, where {0!r} is {value:.12g}. Correct that "
-        "cell or add --na {value:.12g}; if it is real, take the column's logarithm, or name it "
-        "with --numeric.",
+        "{label}: the estimate rests on row {row:,}, where {0!r} is {value:.12g}. If that is "
+        "real, name the column with --numeric; if not, correct it or add --na {0}={value:.12g}.",
         "--numeric",
     )
     NO_OVERLAP = _Kind(None, "No overlap")

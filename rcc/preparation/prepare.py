@@ -40,7 +40,7 @@ def prepare(table: Table, question: Question, most_columns: int | None = None) -
             table = without_totals(table, table.names[:SURVEYED_COLUMNS])
         if names.counts:
             table = table.counted(names.counts[0])
-        prepared = _read(table, names, question.is_joint)
+        prepared = _read(table, names, question.is_joint and not names.is_designed)
         _refuse_counts(prepared, names)
     _find_variables(prepared, names)
     # What was remarked of a column that is not used would only distract.
@@ -94,6 +94,8 @@ class _Names:
         studied = table.names if question.columns is None else chosen
         apart = {*self.design, *self.excluded, *self.counts}
         self.studied = [n for n in studied if n not in apart]
+        # An experiment or an instrument needs only the columns that the user names.
+        self.is_designed = bool(self.instruments or {*self.asked[:-1]} & {*self.randomised})
         self._check(table, most_columns)
 
     def _check(self, table: Table, most_columns: int | None) -> None:
@@ -243,7 +245,8 @@ def _with_gaps(
     """Blank what surely stands for "missing", and stop if a guess would decide the answer."""
     name = column.name
     column, code = without_missing_codes(column)
-    if code and code.kind is Code.POSSIBLE_CODE and name in (*names.required, *names.studied):
+    used = (*names.required, *(names.tiered if names.is_designed else names.studied))
+    if code and code.kind is Code.POSSIBLE_CODE and name in used:
         raise InputError(f"{table.source}: {code.message}")
     may_be_held = name in names.adjust or (is_joint and name in names.studied)
     is_told = name in names.asked or name in table.categorical

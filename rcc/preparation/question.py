@@ -122,9 +122,13 @@ class Design:
 
 
 def as_table(frame: Any, categorical: Sequence[str], na: Sequence[Any] = ()) -> Table:
-    if isinstance(frame, Table):
-        return frame
     names = [categorical] if isinstance(categorical, str) else list(categorical)
+    if isinstance(frame, Table):
+        if na or not {*map(frame.name_of, names)} <= {*frame.categorical}:
+            raise InputError(
+                "This table has been read already. Give read_table na and categorical."
+            )
+        return frame
     if isinstance(frame, str | Path):
         return read_table(frame, categorical=names, na=na)
     return Table.from_frame(frame, categorical=names, na=na)

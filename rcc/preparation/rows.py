@@ -73,7 +73,7 @@ def canonical_order(columns: Sequence[Column]) -> Ints:
             # An irrational scale keeps round values off the edges.
             mixed = _mixed((places * 2**24 * np.pi + 1.5).astype(np.uint64))
             # Each column has a factor of its own, so that two may not swap values unnoticed.
-            keys += mixed * np.uint64(2 * np.count_nonzero(places > 1 / np.e) + 1)
+            keys += mixed * (2 * int(np.count_nonzero(places > np.exp(-1))) + 1)
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
     # Equal rows are spread out, or the first rows would hold only a few combinations of values.

@@ -57,7 +57,7 @@ class Variance(NamedTuple):
         if not (count := len(values)):
             return 1.0
         freedom = float(np.maximum(self.freedom[first:].min(), count))
-        statistic = values @ np.linalg.pinv(covariance, hermitian=True) @ values
+        statistic = float(values @ np.linalg.pinv(covariance, hermitian=True) @ values)
         rest = freedom - count + 1
         return float(fdtrc(count, rest, max(statistic, 0) * rest / (freedom * count)))
 

@@ -34,9 +34,9 @@ def estimate(sample: Sample, is_randomised: bool, lag: int = 0) -> tuple[Sample,
     """Return the rows as they were compared, and the estimate."""
     group, time = sample.group, sample.time
     shares_times = time is not None and len(sample) >= 2 * _count(time)
-    if group is not None and shares_times and not sample.instruments:
+    if group and time and shares_times and sample.levels == 2 and not sample.instruments:
         clustered = replace(sample, dependence=Dependence(codes_of(group.values)))
-        if (since := adoptions(sample)) is not None:
+        if (since := adoptions(sample.cause.values == 1, group, time)) is not None:
             return clustered, Fitted(difference_in_differences(sample, since))
     found: list[Diagnostic] = []
     average, how = True, ""
@@ -80,6 +80,16 @@ def has_series(design: Design) -> bool:
     )
     is_long = design.group is None or len(times) >= _FEWEST_MOMENTS_A_GROUP * len(np.unique(groups))
     return is_long and len(np.unique(groups * len(times) + times)) >= 0.8 * len(times)
+
+
+def switches_on(cause: Column, design: Design) -> bool:
+    """Tell whether the rows make a difference in differences."""
+    if design.group is None or design.time is None:
+        return False
+    rows = design.complete(cause)
+    values, group, time = cause[rows].values, design.group[rows], design.time[rows]
+    is_shaped = len(np.unique(values)) == 2 and len(values) >= 2 * _count(time)
+    return is_shaped and adoptions(values == values.max(), group, time) is not None
 
 
 def _count(column: Column) -> int:

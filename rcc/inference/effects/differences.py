@@ -4,10 +4,11 @@ Effects of groups and of times are fitted to the untreated rows alone, and predi
 rows would have been. So no treated row serves as a control, whenever its group adopts.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rcc.data.columns import Column
 from rcc.diagnostics import Code, Diagnostic
 from rcc.inference.effects.nuisance import terms_of
 from rcc.inference.effects.sample import (
@@ -33,24 +34,25 @@ _DOUBTED_TRENDS = 0.05
 
 @dataclass(frozen=True)
 class Event:
-    """The effect `since` steps after adoption. Before it, this should be zero."""
+    """The effect `since` steps after adoption. Before it, this should be zero.
+
+    `groups` is the number of treated groups that have such a step.
+    """
 
     since: int
     effect: float
     interval: tuple[float, float]
+    groups: int
 
     def scaled(self, unit: float) -> "Event":
-        return Event(
-            self.since, self.effect * unit, (self.interval[0] * unit, self.interval[1] * unit)
-        )
+        low, high = self.interval
+        return replace(self, effect=self.effect * unit, interval=(low * unit, high * unit))
 
 
-def adoptions(sample: Sample) -> Floats | None:
+def adoptions(treated: Flags, group: Column, time: Column) -> Floats | None:
     """Return each row's steps since its group adopted, if the cause switches on and stays on."""
-    if sample.levels != 2 or sample.group is None or sample.time is None:
-        return None
-    groups, times = codes_of(sample.group.values), codes_of(sample.time.values)
-    treated, first = sample.cause.values == 1, np.full(groups.max() + 1, np.inf)
+    groups, times = codes_of(group.values), codes_of(time.values)
+    first = np.full(groups.max() + 1, np.inf)
     np.minimum.at(first, groups[treated], times[treated])
     since: Floats = np.asarray(times - first[groups])
     switches = np.isfinite(since[~treated]).any()
@@ -82,7 +84,7 @@ def difference_in_differences(whole: Sample, since: Floats) -> Estimate:
     variance = panel.variance(weights, errors, _leverages(weights, treated, panel))
     leads, lead_values, lead_variance = _leads(sample, panel, terms, since)
     events = [
-        Event(int(step), value, (value - margin, value + margin))
+        Event(int(step), value, (value - margin, value + margin), panel.count(since == step))
         for step, value, margin in zip(
             np.r_[leads, lags],
             np.r_[lead_values, values[1:]].tolist(),

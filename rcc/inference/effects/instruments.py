@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr, ndtri, stdtrit
 
 from rcc.diagnostics import Code, quoted
 from rcc.inference.effects.nuisance import terms_of
@@ -11,7 +11,7 @@ from rcc.inference.effects.regression import Partialling, least_squares
 from rcc.inference.effects.sample import Estimate, Sample, refusal
 from rcc.support.arrays import Floats
 
-METHOD = "two-stage least squares, with Anderson and Rubin's interval"
+METHOD = "two-stage least squares (Anderson and Rubin's interval)"
 ESTIMAND = "local average effect, in the rows whose cause the instrument moves"
 # The rule of Staiger and Stock (1997), under which the estimate is badly biased.
 _WEAKEST = 10
@@ -40,8 +40,13 @@ def instrument(sample: Sample) -> Estimate:
     if not (varying := sizes > 1e-6).any():
         detail = f"{quoted(names)} does not vary once the rest is held fixed."
         raise refusal(Code.NOTHING_TO_COMPARE, detail, *names)
-    instruments = np.column_stack([partialling.residuals(one) for one in given.T[varying]])
-    cause, outcome = map(partialling.residuals, (sample.causes[:, 0], sample.outcome.values))
+    columns = np.column_stack([sample.causes[:, 0], sample.outcome.values, given[:, varying]])
+    linear = partialling.projection(columns)
+    learned = np.column_stack([partialling.residuals(one) for one in columns.T])
+    is_curved = _gains(sample, linear[:, 2:], learned[:, 2:])
+    cause, outcome, instruments = np.split(learned if is_curved else linear, [1, 2], axis=1)
+    cause, outcome = cause[:, 0], outcome[:, 0]
+    method = METHOD + ", with the controls' curves learned" * is_curved
     slopes, weights, errors, leverages, _ = least_squares(partialling, instruments, cause)
     first = partialling.variance(weights, weights * errors[:, None], leverages)
     gram = instruments.T @ (sample.weights[:, None] * instruments)
@@ -54,7 +59,10 @@ def instrument(sample: Sample) -> Estimate:
     reduced = (both.T @ weights)[:, 0]
     scores = weights * (both - index * reduced)
     joint = partialling.variance(np.tile(weights, 2), scores, np.tile(leverages, 2))
-    bounds = _anderson_rubin(reduced, joint.covariance * joint.critical_values[0] ** 2)
+    # Samples that pass the test of strength are lucky ones. Their share of misses is at most the
+    # risk over the chance of passing, which is taken one standard error lower than it seems.
+    risk = 0.05 * ndtr(np.sqrt(strength) - 1 - np.sqrt(_WEAKEST))
+    bounds = _anderson_rubin(reduced, joint.covariance * stdtrit(joint.freedom[0], risk / 2) ** 2)
     if strength < _WEAKEST or bounds is None:
         detail = (
             f"{quoted(names)} moves {sample.cause.name!r} too little (a first-stage F of "
@@ -69,10 +77,19 @@ def instrument(sample: Sample) -> Estimate:
         [Code.INSTRUMENTS_DISAGREE.of(*names, p_value=agreement)] if (agreement or 1) < 0.05 else []
     )
     return Estimate(
-        np.array([value]), partialling.variance(weights, influences, leverages), ESTIMAND, METHOD,
+        np.array([value]), partialling.variance(weights, influences, leverages), ESTIMAND, method,
         np.ones(len(sample), bool), weights, influences, index, errors, bounds, doubts,
         {"first_stage": FirstStage(names, strength, agreement)},
     )  # fmt: skip
+
+
+def _gains(sample: Sample, linear: Floats, learned: Floats) -> bool:
+    """Test whether curves predict an instrument better than lines, in rows that they did not see.
+
+    If not, lines are enough, whatever else bends (Blandhol, Bonney, Mogstad and Torgovitsky, 2022).
+    """
+    gains = sample.dependence.sums(sample.weights[:, None] * (linear**2 - learned**2))
+    return bool((gains.sum(axis=0) > ndtri(0.95) * np.sqrt(np.square(gains).sum(axis=0))).any())
 
 
 def _anderson_rubin(reduced: Floats, squared_margins: Floats) -> Floats | None:

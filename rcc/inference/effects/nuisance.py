@@ -152,7 +152,7 @@ def terms_of(columns: Sequence[Column], rows: int) -> Terms:
             flagged = (
                 np.argsort(-counts, kind="stable")[1:_MOST_INDICATORS] if levels[2:].size else [1]
             )
-            lines.append(_centred(1.0 * (codes[:, None] == flagged)))
+            lines.append(_centred((codes[:, None] == flagged).astype(float)))
             factors.append(lines[-1])
         else:
             lines.append(unit_variance(column.values)[:, None])

@@ -12,7 +12,7 @@ from rcc.diagnostics import Code, Diagnostic, quoted
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.effects.adjustment import Adjustment
-from rcc.inference.effects.designs import has_series
+from rcc.inference.effects.designs import has_series, switches_on
 from rcc.inference.effects.measuring import Contrast, measure
 from rcc.inference.effects.readings import Readings, read
 from rcc.inference.effects.sample import FEWEST_ROWS
@@ -59,11 +59,11 @@ def find_effect(
     design, is_randomised = prepared.design, cause.name in prepared.randomised
     others = [c for c in (*prepared.variables, *prepared.auxiliary) if c not in prepared.asked]
     columns = {c.name: c for c in (*others, *design.adjust, prepared.by) if c}
-    # An experiment or an instrument needs no graph to say what the common causes are.
-    is_designed = is_randomised or bool(prepared.instruments)
+    # These designs need no graph to say what the common causes are.
+    is_designed = is_randomised or bool(prepared.instruments) or switches_on(cause.column, design)
     verdict = None
     if model is None or is_designed or not others or prepared.table.rows < FEWEST_ROWS:
-        adjustment, diagnostics = _as_told(prepared, others)
+        adjustment, diagnostics = _as_told(prepared, others, is_designed)
         if has_series(design) and not is_designed:
             verdict = _verdict(prepared, [columns[name] for name in adjustment.held])
         lag = verdict.lag if verdict and verdict.verdict == "forward" else None
@@ -116,7 +116,9 @@ def _unanswerable(prepared: Prepared) -> Diagnostic | None:
     return Code.NO_ESTIMATE.of(detail=detail)
 
 
-def _as_told(prepared: Prepared, others: list[Column]) -> tuple[Adjustment, list[Diagnostic]]:
+def _as_told(
+    prepared: Prepared, others: list[Column], is_designed: bool
+) -> tuple[Adjustment, list[Diagnostic]]:
     """Hold fixed what the flags name, and the `others` that a tier puts before the cause."""
     cause, outcome = (column.name for column in prepared.asked)
     held, before = named(prepared), prepared.comes_before
@@ -131,12 +133,12 @@ def _as_told(prepared: Prepared, others: list[Column]) -> tuple[Adjustment, list
     for name in (column.name for column in others):
         if before(name, cause) and not prepared.origins(name) & {cause, outcome}:
             held[name] = f"you said that it comes before {cause}"
-        elif prepared.instruments:
-            free[name] = "with an instrument, only what you name is held fixed"
+        elif is_designed and cause not in prepared.randomised:
+            free[name] = "in this design, only what you name with --adjust is held fixed"
     # The columns that play no part need no remarks.
     unused = {*prepared.table.names} - {cause, outcome, *held, *prepared.design.names}
     unused -= {column.name for column in (*prepared.instruments, prepared.weights) if column}
-    if prepared.instruments or cause in prepared.randomised:
+    if is_designed:
         found = [one for one in found if not (one.columns and unused.issuperset(one.columns))]
     return Adjustment(held, free, []), found
 

@@ -129,7 +129,7 @@ def read(
             if _differ(sure, other):
                 others.append(other)
                 depends_on += chosen
-                found += other.diagnostics
+                found += [one for one in other.diagnostics if one.kind is not Code.POOR_OVERLAP]
             break
     if twins := sorted(set(twins)):
         names = listed(sorted([cause.name, *twins]))

@@ -82,6 +82,13 @@ def partial_out(sample: Sample, method: str, average: bool = True) -> Fitted:
     influences = weights * errors[:, None] + spread
     variance = partialling.variance(weights, influences, leverages)
     influences /= np.maximum(1 - leverages, 1e-3)
+    if not used.all():
+        name = sample.cause.name
+        detail = (
+            f"in {(~used).sum():,} rows, {name!r} does not vary within their "
+            f"{sample.factors[0].name!r}. The effect is that in the other rows."
+        )
+        diagnostics.append(Code.UNCOMPARED_ROWS.of(name, detail=detail))
     found = Estimate(
         values, variance, sample.estimand, method, used, weights, influences, causes, errors,
         diagnostics=diagnostics,

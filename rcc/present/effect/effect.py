@@ -193,6 +193,11 @@ class Effect:
             values = [one.effect, one.standard_error, *one.interval]
             effect, error, low, high = figures(values, one.standard_error / 5 or one.effect / 1e3)
             rows.append([name, effect, error, f"{low} to {high}"])
+            if ends := getattr(one, "range", None):
+                # The interval spans every reading, so it belongs beside their range.
+                span = " to ".join(figures(ends, one.standard_error / 5 or one.effect / 1e3))
+                rows.append(["  with unsettled columns too", span, "", rows[-1][3]])
+                rows[-2][3] = ""
         return rows if self.estimates else []
 
     @property

@@ -48,7 +48,12 @@ def _events(axes: Axes, effect: "Effect") -> None:
             axes.vlines(steps, lows, highs, color=ink, lw=2)
             face = ink if is_after else "white"
             axes.plot(steps, [e.effect for e in events], "o", color=ink, mfc=face, label=label)
+    counts = {event.since: event.groups for event in effect.event_study}
+    if len(set(counts.values())) > 1:
+        above = axes.secondary_xaxis("top")
+        above.set_xticks(list(counts), list(map(str, counts.values())), fontsize=7)
+        above.set_xlabel("Treated groups behind each step", fontsize=8)
     axes.axhline(0, color=_RULE, lw=0.8)
     axes.axvline(-0.5, color=_BEFORE_INK, lw=0.8, ls="--")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    axes.figure.legend(frameon=False, loc="outside upper center", ncols=2)

@@ -16,6 +16,7 @@ from rcc.inference.effects.sensitivity import Sensitivity
 from rcc.inference.effects.wording import Wording, figure, listed
 from rcc.present.effect.effect import Effect, Level
 
+_MOST_NAMED = 12
 _SHAPES = {"peaks": "rises and then falls", "dips": "falls and then rises"}
 
 
@@ -193,6 +194,8 @@ def _checks(effect: Effect, say: Wording) -> list[str]:
         differs = "differs" if p_value < 0.05 else "is not shown to differ"
         found.append(f"The effect {differs} with {effect.by} ({_p(p_value)}).")
     after = [event for event in effect.event_study if event.since >= 0]
+    # The last steps may be those of one early group.
+    after = [event for event in after if 2 * event.groups >= after[0].groups]
     if after[1:]:
         first, last = (say.amount(Change(e.effect, *e.interval)) for e in (after[0], after[-1]))
         steps = f"{after[-1].since} step{'s' * (after[-1].since > 1)}"
@@ -239,5 +242,6 @@ def _grouped(title: str, reasons: Mapping[str, str]) -> list[str]:
     lines = []
     for reason, names in by_reason.items():
         why = reason.replace("it ", "each ", 1) if names[1:] else reason
-        lines.append(f"{title}: {', '.join(names)} ({why}).")
+        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED + 1)
+        lines.append(f"{title}: {', '.join(names[:_MOST_NAMED] if more else names)}{more} ({why}).")
     return lines

@@ -92,7 +92,7 @@ def test_the_command_gives_the_event_study_and_draws_it(cli, tmp_path):
     )
     flags = ("--columns", "law", "$jobs$", "--group", "state", "--time", "year")
     code, out, _ = cli("effect", path, *flags, "--json", "--plot", tmp_path / "events.svg")
-    assert code == 0 and set(json.loads(out)["event_study"][0]) == {"since", "effect", "interval"}
+    assert code == 0 and set(json.loads(out)["event_study"][0]) >= {"since", "effect", "interval"}
     drawn = (tmp_path / "events.svg").read_text()
     assert "Steps since law began" in drawn and "$jobs$" in drawn
 
@@ -123,3 +123,35 @@ def test_instruments_are_tested_against_each_other(direct, expected):
         "y": a + hidden + direct * second - noise,
     }
     assert codes(rcc.effect(frame, "a", "y", instrument=["first", "second"])) == expected
+
+
+def test_a_difference_in_differences_holds_nothing_fixed_unasked():
+    frame = panel(STAGGERED)
+    benefit = frame.law + np.random.default_rng(1).normal(0, 0.3, len(frame))
+    found = law(frame.assign(benefit=benefit, jobs=frame.jobs + benefit))
+    assert found.range is None and list(found.not_adjusted) == ["benefit"]
+    assert holds(found, 1 + (55 + 28 + 10) / 21)
+
+
+def test_the_growth_is_told_only_as_far_as_half_of_the_treated_groups_go():
+    found = law(panel([1, *[8] * 9, *[99] * 10]))
+    assert [event.groups for event in found.event_study if event.since in (3, 4)] == [10, 1]
+    assert any(note.endswith("3 steps later.") for note in found.notes)
+
+
+def test_an_experiment_does_not_stop_for_a_doubtful_code_in_a_column_that_it_does_not_use():
+    rng = np.random.default_rng(0)
+    offer, rating = (
+        rng.integers(2, size=900),
+        rng.choice([-1, 1, 2, 3, 4, 5], 900, p=[0.05, *[0.19] * 5]),
+    )
+    table = {"offer": offer, "rating": rating, "spent": offer + rng.normal(size=900)}
+    with pytest.raises(rcc.InputError, match="rating"):
+        rcc.effect(table, "offer", "spent")
+    assert holds(rcc.effect(table, "offer", "spent", randomised=["offer"]), 1)
+
+
+def test_a_table_that_was_read_already_takes_no_reading_options():
+    table = rcc.Table.from_frame(panel(STAGGERED))
+    with pytest.raises(rcc.InputError, match="read_table"):
+        law(table, na=[-1])
