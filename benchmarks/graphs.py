@@ -21,7 +21,7 @@ import pandas as pd
 from rcc import catalog, discover
 from rcc.cli.output import print_table
 from rcc.data.columns import Column
-from rcc.data.real import BUNDLED_LABELS, bundled_corpus, read_labels
+from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
 from rcc.data.shards.graphs import KnownGraph
 from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.edges import Found, find_edges, settle
@@ -137,7 +137,7 @@ def pooled(model: Any) -> None:
 def labelled(model: Any, rivals: bool) -> None:
     """Judge each fold of the real corpus by a second stage that learned from the other folds."""
     tables = list(labelled_tables(read_labels(BUNDLED_LABELS)))
-    corpus, folds = bundled_corpus()
+    corpus, folds = harvest(read_labels(BUNDLED_LABELS))
     pairs = real_examples(model.featurizer_.pair_features_, corpus, 0)
     seen, simulated = surveyed(model, tables), simulated_pairs(model, MOST_SIMULATED, 0)
     first_stage = copy(model)

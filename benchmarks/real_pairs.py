@@ -1,10 +1,12 @@
-"""Cross-validates a recipe on the real corpus: `python -m benchmarks.real_pairs [MODEL]`.
+"""Cross-validates a recipe on the real corpora: `python -m benchmarks.real_pairs [MODEL]`.
 
-The model's simulated half is kept, and its real half is learned again without each fold.
+The model's simulated half is kept. Its real half, its blend and its thresholds are learned again
+without each fold, which holds whole families of `real` and whole sources of `messy`.
 """
 
 import sys
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,14 +17,14 @@ from rcc.data.collections.public import find_benchmarks
 from rcc.data.collections.reading import read_labelled
 from rcc.data.corpus import Corpus
 from rcc.data.fingerprints import content_key
-from rcc.data.real import bundled_corpus
+from rcc.data.real import COLLECTIONS, bundled_labels, harvest
 from rcc.inference.pairs.judge import judge
 from rcc.models.features.examples import embed
 from rcc.models.learner import simulated_half
 from rcc.ops.tracking import Tracker
 from rcc.simulate.pairs import Mother
 from rcc.training.tasks.pairs.evaluation import held_out_control, held_out_verdicts, measure
-from rcc.training.tasks.pairs.real import MOST_SIMULATED
+from rcc.training.tasks.pairs.real import MOST_SIMULATED, origins_of
 
 _CLAIMS = (
     "confounding_auc",
@@ -34,6 +36,8 @@ _CLAIMS = (
 
 
 def estimate(figures: dict[str, Any], name: str, sign: str = "") -> str:
+    if name not in figures:
+        return "–"
     low, high = figures[f"{name}_interval"]
     return f"{figures[name]:{sign}.3f} ({low:{sign}.2f} to {high:{sign}.2f})"
 
@@ -56,7 +60,12 @@ def print_tables(both: dict[str, Any], simulated: dict[str, Any]) -> None:
     header("Measure", "Result", "Simulated half alone")
     for name in _CLAIMS:
         row(name, estimate(both, name), simulated.get(name))
-    row("mean_confidence", both["mean_confidence"], simulated["mean_confidence"])
+    for name in ("mean_confidence", "calibration_error"):
+        row(name, both[name], simulated[name])
+    header("Part", "Causal pairs", "Accuracy", "Claimed", "Claims right")
+    for name, found in (both["kinds"] | both["sources"]).items():
+        shown = (estimate(found, key) for key in ("accuracy", "claimed", "claims_right"))
+        row(name, found["causal_pairs"], *shown)
 
 
 def print_overlap(corpus: Corpus) -> None:
@@ -76,18 +85,26 @@ def print_overlap(corpus: Corpus) -> None:
 
 
 def main(source: str | None = None) -> None:
-    model, (corpus, folds) = rcc.load(source), bundled_corpus()
-    control = held_out_control(corpus, folds)
+    model, labels = rcc.load(source), bundled_labels(*COLLECTIONS)
+    corpus, folds = harvest(labels)
+    control, origins = held_out_control(corpus, folds), origins_of(corpus, labels)
     simulated = embed(model.featurizer_, Mother().sample(MOST_SIMULATED, split="validation"))
-    verdicts = held_out_verdicts(model, corpus, folds, simulated)
-    both = measure(corpus, verdicts, control)
-    print_tables(both, measure(corpus, judge(simulated_half(model), corpus.pairs), control))
+    verdicts = held_out_verdicts(model, corpus, labels, simulated)
+    half, figures = judge(simulated_half(model), corpus.pairs), {}
+    is_textbook = origins.sources == labels[0].source
+    for name, rows in zip(COLLECTIONS, (is_textbook, ~is_textbook), strict=True):
+        figures[name], alone = (
+            measure(corpus[rows], origins.of(rows), list(compress(found, rows)), control[rows])
+            for found in (verdicts, half)
+        )
+        print(f"\n## {name}")
+        print_tables(figures[name], alone)
     print_overlap(corpus)
     # Outside a workspace there is no store to log to.
     with suppress(rcc.InputError):
         tracker = Tracker()
         with tracker.run("cross-validation on real pairs", {"model": model.info_["name"]}) as run:
-            tracker.log(run, {"model": model.info_["name"]}, {"real": both})
+            tracker.log(run, {"model": model.info_["name"]}, figures)
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def infer(
     y: Any,
     *,
     model: ModelSource = None,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float | None = None,
     adjust: Any = None,
     group: Any = None,
     time: Any = None,
@@ -98,8 +98,9 @@ def infer(
         Numbers, categories or dates. A row with a missing or infinite value is dropped.
     model : Learner or str or Path, optional
         A model, or a source for `load`. By default it is the bundled one.
-    threshold : float, default=0.7
-        The probability that a relation needs to be claimed.
+    threshold : float, optional
+        The probability that a relation needs to be claimed. By default a direction needs what
+        keeps the model's promise, and anything else 0.7.
     adjust : array-like of shape (rows,), or several, optional
         The values to hold fixed: one column, a list or dict of columns, or a frame.
     group : array-like of shape (rows,), optional
@@ -147,7 +148,7 @@ def infer(
 
 
 def infer_all(
-    pairs: Any, *, model: ModelSource = None, threshold: float = DEFAULT_THRESHOLD
+    pairs: Any, *, model: ModelSource = None, threshold: float | None = None
 ) -> list[Verdict]:
     """Judge many pairs at once, which is faster than calling `infer` on each.
 
@@ -157,8 +158,9 @@ def infer_all(
         Each item is two array-likes of shape (rows,). Pairs may differ in length.
     model : Learner or str or Path, optional
         A model, or a source for `load`. By default it is the bundled one.
-    threshold : float, default=0.7
-        The probability that a relation needs to be claimed.
+    threshold : float, optional
+        The probability that a relation needs to be claimed. By default a direction needs what
+        keeps the model's promise, and anything else 0.7.
 
     Returns
     -------
@@ -182,7 +184,7 @@ def explain(
     y: Any,
     *,
     model: ModelSource = None,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float | None = None,
     corpus: Corpus | None = None,
     adjust: Any = None,
     group: Any = None,
@@ -198,8 +200,9 @@ def explain(
         Numbers, categories or dates.
     model : Learner or str or Path, optional
         A model, or a source for `load`. By default it is the bundled one.
-    threshold : float, default=0.7
-        The probability that a relation needs to be claimed.
+    threshold : float, optional
+        The probability that a relation needs to be claimed. By default a direction needs what
+        keeps the model's promise, and anything else 0.7.
     corpus : Corpus, optional
         The labelled pairs among which to look for similar ones. By default they are simulated.
     adjust : array-like of shape (rows,), or several, optional
@@ -232,7 +235,7 @@ def explain(
     table, question = of_values(x, y, adjust, group, time, counts, numeric)
     judged, scales = from_table(_resolve(model, "pairs"), table, question, threshold, (x, y))
     announce(one for one in judged.verdict.diagnostics if one.kind is Code.MISSING_CODE)
-    return Explanation(gather(judged, threshold, corpus), scales)
+    return Explanation(gather(judged, corpus), scales)
 
 
 def audit(

@@ -20,6 +20,7 @@ COMPONENTS = {
     "forest": "rcc.models.classifiers.forest:Forest",
     "marginals": "rcc.models.features.hybrid:MarginalFeatures",
     "hybrid": "rcc.models.features.hybrid:HybridFeatures",
+    "precision_free": "rcc.models.features.hybrid:PrecisionFreeFeatures",
     "boosting": "rcc.models.classifiers.boosting:Boosting",
     "classic": "rcc.models.features.classic:ClassicScores",
     "jarfo": "rcc.models.features.jarfo:JarfoFeatures",
@@ -35,6 +36,7 @@ COMPONENTS = {
     "mirrored_network": "rcc.models.classifiers.mirrored_network:MirroredNetwork",
     "point_network": "rcc.models.classifiers.neural:PointNetwork",
     "image_network": "rcc.models.classifiers.neural:ImageNetwork",
+    "real_blend": "rcc.models.classifiers.real_blend:RealBlend",
     "two_worlds": "rcc.models.classifiers.two_worlds:TwoWorlds",
     "stack": "rcc.models.classifiers.stack:Stack",
     "graph_model": "rcc.models.graph.model:GraphModel",
@@ -159,7 +161,7 @@ LEARNERS = {
         },
     ),
     "hybrid": Recipe(
-        "hybrid",
+        "precision_free",
         "boosting",
         embed={"n_features": 16},
         train={

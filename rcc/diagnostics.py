@@ -374,7 +374,7 @@ class Code(Enum):
     FAINT_LINK = _Kind(None, "Faint link")
     NO_CLEAR_DEPENDENCE = _Kind(None, "No clear dependence")
     LINEAR_GAUSSIAN = _Kind(None, "Nearly linear and Gaussian")
-    PERHAPS_CONFOUNDED = _Kind(None, "Perhaps a hidden cause")
+    NO_PROMISE = _Kind(None, "Beyond the model")
     WEAK_EVIDENCE = _Kind(None, "Weak evidence")
 
     # Anything that is not about a table, such as a model or a benchmark

@@ -15,6 +15,7 @@ pairs:
 
   # On the real pairs of the test folds, if the workspace has any. It fails if significantly below.
   min_real_accuracy: 0.6
+  min_claims_right: 0.9 # the promise; each source is tested
 
   # Against the champion, by a paired bootstrap on the gate set. The challenger fails if it scores
   # significantly lower, or if the 95% interval allows a larger drop than this. It also fails if it is

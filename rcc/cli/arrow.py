@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rcc.cli import flags
 from rcc.cli.output import print_json, print_table, printable
 from rcc.errors import InputError
+from rcc.inference.claims import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
     from rcc.data.collections.series import SeriesReader
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", help="a model's folder or models:/rcc-arrow@champion (default: the bundled one)"
     )
-    flags.add_threshold(parser)
+    flags.add_threshold(parser, DEFAULT_THRESHOLD)
     flags.add_json(parser)
     flags.add_reading(parser)
 

@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
         check_writable(options.out, SUFFIXES)
     judged, scales = _judge(load(options.model, task="pairs"), options)
     corpus = read_labelled(options.corpus) if options.corpus else None
-    explanation = Explanation(gather(judged, options.threshold, corpus), scales)
+    explanation = Explanation(gather(judged, corpus), scales)
     if options.out:
         explanation.save(options.out)
         print(f"Wrote {options.out}", file=sys.stderr)

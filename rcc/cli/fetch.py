@@ -1,15 +1,15 @@
-"""Download a public benchmark from its publisher."""
+"""Download a public benchmark, or the tables of the messy real pairs."""
 
 import argparse
 from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="tuebingen")
+    parser.add_argument("name", metavar="NAME", help="tuebingen or messy")
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: RCC_DATA_DIR, or data/public"
     )
-    parser.add_argument("--url", help="a mirror of the publisher's archive")
+    parser.add_argument("--url", help="a mirror of the publisher")
 
 
 def run(options: argparse.Namespace) -> None:

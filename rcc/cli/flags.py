@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from rcc.catalog import DEFAULT_TASK, TASKS
 from rcc.errors import InputError
-from rcc.inference.claims import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
     from rcc.data.options import ReadOptions
@@ -117,13 +116,14 @@ def add_task(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_threshold(parser: argparse.ArgumentParser) -> None:
+def add_threshold(parser: argparse.ArgumentParser, default: float | None = None) -> None:
     parser.add_argument(
         "--threshold",
         type=float,
-        default=DEFAULT_THRESHOLD,
+        default=default,
         metavar="P",
-        help="the probability that a relation needs to be claimed (default: %(default)s)",
+        help="the probability that a relation needs to be claimed "
+        f"(default: {default or 'what keeps the promise of the model'})",
     )
 
 

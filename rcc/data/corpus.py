@@ -17,6 +17,8 @@ from rcc.support.arrays import Floats, Ints, Matrix, Texts
 FINE = ("ordered", "mechanism")
 BALANCED = (*FINE, "coarse_cause", "coarse_effect")
 CAUSAL = (*BALANCED, "both_coarse")
+# By the number of coarse columns.
+KINDS = ("fine", "one_coarse", "two_coarse")
 # Up to a ten-point scale. The strata of the published results are defined by it.
 MOST_COARSE_VALUES = 10
 
@@ -109,14 +111,18 @@ class Corpus:
         )
 
 
+def coarse_columns(pair: Pair) -> list[bool]:
+    return [
+        kind == Kind.CATEGORICAL or len(np.unique(values)) <= MOST_COARSE_VALUES
+        for kind, values in zip(pair.kinds, pair, strict=True)
+    ]
+
+
 def stratum_of(pair: Pair, relation: str, basis: str) -> str:
     if relation in (Relation.CONFOUNDED, Relation.INDEPENDENT):
         return relation
     pair = pair if relation == Relation.FORWARD else pair.swapped()
-    cause, effect = (
-        kind == Kind.CATEGORICAL or len(np.unique(values)) <= MOST_COARSE_VALUES
-        for kind, values in zip(pair.kinds, pair, strict=True)
-    )
+    cause, effect = coarse_columns(pair)
     if cause or effect:
         return "both_coarse" if cause and effect else "coarse_cause" if cause else "coarse_effect"
     return "ordered" if basis in ("experiment", "precedence") else "mechanism"

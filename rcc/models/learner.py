@@ -21,7 +21,7 @@ from rcc.data.relations import (
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.base import Model
-from rcc.models.classifiers.two_worlds import TwoWorlds
+from rcc.models.classifiers.real_blend import RealBlend
 from rcc.models.features.examples import embed
 from rcc.models.features.sketch import sketches
 from rcc.models.label_codes import are_codes, labels_behind
@@ -231,7 +231,7 @@ class Learner(ClassifierEstimator, Model):
         ordered = Pairs(p.swapped() if o < 0 else p for p, o in zip(pairs, order, strict=True))
         forward, mirrored = self.featurizer_.transform_both(ordered)
         unfamiliar = by_shapes = np.zeros(len(pairs), bool)
-        if isinstance(self.classifier_, TwoWorlds):
+        if isinstance(self.classifier_, RealBlend):
             answer, by_shapes = self.classifier_.weigh(forward, mirrored)
             answer = self._finished(answer)
         else:
@@ -258,7 +258,7 @@ def remember(part: Any, pairs: Pairs, afresh: bool = False) -> None:
 
 def simulated_half(model: Learner) -> Learner:
     """Return the model as it was before it learned from real pairs."""
-    if not isinstance(model.classifier_, TwoWorlds):
+    if not isinstance(model.classifier_, RealBlend):
         return model
     half = copy(model)
     half.classifier_, half.calibration_ = (

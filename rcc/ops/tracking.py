@@ -52,11 +52,13 @@ _ARTIFACT_PATHS = {
 _DIGEST_LENGTH = 16
 # `{}` is the task's own metric. The UI compares runs by whichever is logged first.
 _HEADLINE = (
+    "real.claims_right",
+    "real.claimed",
+    "real.calibration_error",
     "real.accuracy",
     "real.accuracy_low",
     "real.accuracy_high",
     "real.gain",
-    "real.claims_right",
     "real.confounding_auc",
     "tuebingen.accuracy",
     "test.{}",

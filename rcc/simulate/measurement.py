@@ -33,7 +33,10 @@ _FEWEST_ROWS = 40
 
 
 class Measurement(Settings):
-    """The chance that a pair is recorded untouched, and otherwise that of each flaw."""
+    """The chance that a pair is recorded untouched, and otherwise that of each flaw.
+
+    `digits` is the chance that a column, flawed or not, is written with only a few digits.
+    """
 
     untouched: Chance = 0.25
     error: Chance = 0.35
@@ -44,6 +47,15 @@ class Measurement(Settings):
     selection: Chance = 0.1
     banding: Chance = 0.02
     banding_beside_category: Chance = 0.5
+    digits: Chance = 0.75
+
+    def written(self, rng: Generator, values: Floats) -> Floats:
+        """In the real corpora, the step between values is mostly 0.002 to 0.08 deviations."""
+        if rng.random() >= self.digits or len(np.unique(values[:200])) <= _FEW_LEVELS:
+            return values
+        low, high = np.quantile(values, [0.1, 0.9])
+        step = log_uniform(rng, 0.001, 0.1) * (high - low) / 2.56
+        return np.round(values / step + rng.random()) if step else values
 
     def record(self, rng: Generator, values: Floats) -> Floats:
         if len(np.unique(values[:200])) <= _FEW_LEVELS:

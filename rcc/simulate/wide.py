@@ -162,6 +162,18 @@ class WideSimulator(Settings):
 
     def draw(self, rng: Generator, rows: int, split: str) -> Draw:
         """Draw one pair; a causal one has its cause first. Two splits use held-out families."""
+        drawn = self._draw(rng, rows, split)
+        # A stream of its own, so that the digits change nothing else about a pair.
+        (own,) = rng.spawn(1)
+        x, y = (
+            v
+            if v.kind == Kind.CATEGORICAL
+            else DrawnColumn(self.measurement.written(own, v.values))
+            for v in drawn[:2]
+        )
+        return drawn._replace(x=x, y=y)
+
+    def _draw(self, rng: Generator, rows: int, split: str) -> Draw:
         held_out = {"calibration": self.calibration_families, "unseen": self.unseen_families}
         families = held_out.get(split, self._trained_families)
         structure, family = pick(rng, self.structures.model_dump()), pick(rng, families)

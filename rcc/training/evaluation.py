@@ -217,17 +217,24 @@ class Outcomes:
 
 
 def real_figures(
-    outcomes: Outcomes, control: Outcomes, strata: Texts, claims: Texts
+    outcomes: Outcomes,
+    control: Outcomes,
+    strata: Texts,
+    claims: Texts,
+    parts: Mapping[str, Mapping[str, Flags]],
 ) -> dict[str, Any]:
-    """`claims` are the verdicts. A figure for which there are no pairs is left out."""
+    """`claims` are the verdicts, which are also scored in each of the named `parts`.
+
+    A figure for which there are no pairs is left out.
+    """
 
     def weights(kept: Flags) -> Floats:
         found = np.zeros(len(strata))
         found[kept] = family_weights(outcomes.groups[kept], outcomes.labels[kept])
         return found
 
-    def direction(*parts: Flags) -> dict[str, Any]:
-        return _direction(outcomes, control, [weights(part) for part in parts if part.any()])
+    def direction(*rows: Flags) -> dict[str, Any]:
+        return _direction(outcomes, control, [weights(part) for part in rows if part.any()])
 
     everything = replace(outcomes, weights=weights(strata != ""))
     figures = everything.summary() | direction(outcomes.signs != 0)
@@ -236,8 +243,14 @@ def real_figures(
     compared = np.isin(strata, (*FINE, Relation.CONFOUNDED))
     if compared.any():
         contest = replace(outcomes, weights=weights(compared))[compared]
-        figures |= _confounding(contest) | _claims(contest, claims[compared])
-    return figures
+        figures |= _confounding(contest)
+    for title, named in parts.items():
+        figures[title] = {
+            name: direction(rows & (outcomes.signs != 0)) | _claims(everything[rows], claims[rows])
+            for name, rows in named.items()
+            if rows.any()
+        }
+    return figures | _claims(everything, claims)
 
 
 def _direction(outcomes: Outcomes, control: Outcomes, parts: list[Floats]) -> dict[str, Any]:
@@ -278,9 +291,13 @@ def _confounding(contest: Outcomes) -> dict[str, Any]:
 def _claims(contest: Outcomes, claims: Texts) -> dict[str, Any]:
     directed = np.isin(claims, (Relation.FORWARD, Relation.BACKWARD))
     confounded = contest.labels == Relation.CONFOUNDED
-    figures: dict[str, Any] = {}
+    # Kish's count of the families' claims, for tests of the share that is right.
+    sums = np.bincount(
+        np.unique(contest.groups, return_inverse=True)[1], contest.weights * directed
+    )
+    figures: dict[str, Any] = {"effective_claims": float(sums.sum() ** 2 / (sums @ sums or 1))}
     for name, values, among in (
-        ("claimed", directed, ~confounded),
+        ("claimed", directed, contest.signs != 0),
         ("claims_right", claims == contest.labels, directed),
         ("confounded_directed", directed, confounded),
         ("confounding_claims_right", confounded, claims == Relation.CONFOUNDED),

@@ -1,10 +1,13 @@
+import hashlib
 import io
 import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from rcc.data import real
 from rcc.data.collections import fetch as fetching
 from rcc.data.collections.fetch import fetch
 from rcc.data.collections.reading import read_labelled
@@ -103,3 +106,58 @@ def test_unknown_name_or_address(publish, tmp_path):
         fetch("SIM", tmp_path)
     with pytest.raises(InputError, match="no web address"):
         fetch("tuebingen", tmp_path, url="pairs.zip")
+
+
+@pytest.fixture
+def originals(tmp_path, monkeypatch):
+    """Two labelled tables on a loopback server, and the list of what it was asked for."""
+    served, asked = tmp_path / "served", []
+    texts = {
+        "a b.csv": "id, dose ,relief\n1,2,?\n2,3,5\n",
+        "c.txt": "arm\tscore\nlow\t1\nhigh\t2\n",
+    }
+    sources = ["table,repository,commit,path,separator,sha256"]
+    for number, (name, separator) in enumerate(zip(texts, ('","', "tab"), strict=True)):
+        (served / "who/what/abc").mkdir(parents=True, exist_ok=True)
+        (served / "who/what/abc" / name).write_text(texts[name])
+        digest = hashlib.sha256(texts[name].encode()).hexdigest()
+        sources.append(f"tables/{number}.csv,who/what,abc,{name},{separator},{digest}")
+    labels = [
+        "table,x,y,x_kind,y_kind,relation",
+        "tables/0.csv,dose,relief,numeric,numeric,forward",
+        "tables/1.csv,arm,score,categorical,numeric,forward",
+    ]
+    for name, lines in (("MESSY_SOURCES", sources), ("MESSY_LABELS", labels)):
+        (tmp_path / name).write_text("\n".join(lines))
+        monkeypatch.setattr(f"rcc.data.real.{name}", tmp_path / name)
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_request(self, *args):
+            asked.append(self.path)
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), partial(Files, directory=served)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", served / "who/what/abc", asked
+        server.shutdown()
+
+
+def test_messy_tables_are_cut_from_their_originals(originals, tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("RCC_DATA_DIR", str(tmp_path / "public"))
+    assert "messy" not in real.at_hand()
+    assert cli("fetch", "messy", "--url", originals[0])[0] == 0
+    assert [label.table.read_text() for label in real.bundled_labels("messy")] == [
+        "dose,relief\n2,\n3,5.0\n",
+        "arm,score\nlow,1\nhigh,2\n",
+    ]
+
+
+def test_a_changed_original_is_refused_and_the_next_run_resumes(originals, tmp_path):
+    url, folder, asked = originals
+    (folder / "c.txt").write_text((text := (folder / "c.txt").read_text()) + "low\t3\n")
+    with pytest.raises(InputError, match="SHA-256"):
+        fetch("messy", tmp_path, url)
+    assert not (tmp_path / "messy/tables").exists()
+    (folder / "c.txt").write_text(text)
+    assert {p.name for p in fetch("messy", tmp_path, url).glob("*/*")} == {"0.csv", "1.csv"}
+    assert asked == ["/who/what/abc/a%20b.csv", *["/who/what/abc/c.txt"] * 2]

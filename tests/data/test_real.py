@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from rcc.data import real as rdatasets
@@ -12,6 +13,26 @@ def test_the_bundled_labels_keep_each_family_in_one_fold():
     labels = read_labels(BUNDLED_LABELS)
     check_folds(labels)
     assert (len(labels), len({label.family for label in labels})) == (2303, 541)
+
+
+def test_the_messy_labels_keep_each_source_in_one_fold_and_name_their_originals():
+    labels = read_labels(rdatasets.MESSY_LABELS)
+    check_folds(labels)
+    assert (len(labels), len({(label.source, label.fold) for label in labels})) == (820, 14)
+    sources = pd.read_csv(rdatasets.MESSY_SOURCES)
+    listed = set(zip(sources.table.str.removeprefix("tables/"), sources.repository, strict=True))
+    assert {(label.table_name, label.source) for label in labels} == listed
+
+
+def test_harvested_labels_find_public_tables_on_another_machine(tmp_path, monkeypatch):
+    monkeypatch.setenv("RCC_DATA_DIR", str(tmp_path / "here"))
+    (tmp_path / "here").mkdir()
+    rdatasets.save_splits(
+        tmp_path, {"train": read_labels(write_labelled_tables(tmp_path / "here", 1))}
+    )
+    monkeypatch.setenv("RCC_DATA_DIR", str(tmp_path / "there"))
+    label = rdatasets.load_split(tmp_path / "train")[0]
+    assert (label.table, label.source) == (tmp_path / "there/t0.csv", "labels")
 
 
 def test_a_bundled_pair_is_its_tables_columns():

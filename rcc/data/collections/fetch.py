@@ -1,4 +1,4 @@
-"""Download a public benchmark from its publisher."""
+"""Download a public benchmark from its publisher, or the tables of the messy real pairs."""
 
 import io
 import re
@@ -7,16 +7,26 @@ import tempfile
 import time
 import zipfile
 import zlib
+from collections import defaultdict
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
+import pandas as pd
 import pooch
 
+from rcc.data import real
 from rcc.data.collections.public import BENCHMARKS
 from rcc.data.collections.reading import read_labelled
+from rcc.data.columns import Kind
 from rcc.errors import InputError
+from rcc.support.files import hash_file, write_text
+from rcc.support.jobs import progress
 
-URLS = {"tuebingen": "https://webdav.tuebingen.mpg.de/cause-effect/pairs.zip"}
+URLS = {
+    "tuebingen": "https://webdav.tuebingen.mpg.de/cause-effect/pairs.zip",
+    "messy": "https://raw.githubusercontent.com",
+}
 
 # Bounds on a download that has gone wrong: too large, stalled, or trickling.
 MAX_DOWNLOAD_BYTES = 200_000_000
@@ -35,14 +45,16 @@ def fetch(name: str, folder: str | Path, url: str | None = None) -> Path:
     name = name.lower()
     if name not in URLS:
         raise InputError(
-            f"Cannot fetch {name!r}: only {', '.join(URLS)} can be downloaded. Other benchmarks "
+            f"Cannot fetch {name!r}: only {' and '.join(URLS)} can be downloaded. Other benchmarks "
             f"are found once you copy them into {folder}."
         )
     url = url or URLS[name]
     if not url.lower().startswith(("https://", "http://")):
         raise InputError(f"{url!r} is no web address. Give one that starts with https://.")
-    target = Path(folder) / BENCHMARKS[name]
+    target = Path(folder) / BENCHMARKS.get(name, name)
     try:
+        if name == "messy":
+            return _fetch_messy(target, url)
         if target.is_file() or any(target.glob("*")):
             if problem := _problem(target):
                 raise InputError(
@@ -53,7 +65,9 @@ def fetch(name: str, folder: str | Path, url: str | None = None) -> Path:
         # Beside the target, so that the last step is a rename within one file system.
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".fetch-") as scratch:
             archive, unpacked = Path(scratch) / "pairs.zip", Path(scratch) / name
-            _download(url, archive, target)
+            _download(
+                url, archive, f"Try again, or download it yourself and unpack it into {target}."
+            )
             _unpack(archive, unpacked, url)
             if problem := _problem(unpacked):
                 raise InputError(f"{url} is not the {name} benchmark: {problem} Check the address.")
@@ -64,6 +78,35 @@ def fetch(name: str, folder: str | Path, url: str | None = None) -> Path:
         raise InputError(
             f"Cannot write {target}: {error.strerror or error}. Set RCC_DATA_DIR to another folder."
         ) from None
+    return target
+
+
+def _fetch_messy(target: Path, root: str) -> Path:
+    """Keep the labelled columns of each original. A run that fails leaves its work to the next."""
+    tables, partial = target / "tables", target / "incomplete"
+    if tables.is_dir():
+        return target
+    partial.mkdir(parents=True, exist_ok=True)
+    kinds: dict[str, dict[str, Kind | None]] = defaultdict(dict)
+    for label in real.read_labels(real.MESSY_LABELS):
+        kinds[label.table_name].update(zip(label.columns, label.kinds, strict=True))
+    for source in progress(pd.read_csv(real.MESSY_SOURCES).to_dict("records"), "Downloading"):
+        kept, original = partial / Path(source["table"]).name, partial / "original"
+        if kept.exists():
+            continue
+        url = f"{root.rstrip('/')}/" + quote("{repository}/{commit}/{path}".format_map(source))
+        _download(url, original, "Try again: the tables so far are kept.", shown=False)
+        if hash_file(original) != source["sha256"]:
+            raise InputError(f"{url} is not the file that was labelled: its SHA-256 differs.")
+        separator = source["separator"].replace("tab", "\t")
+        frame = pd.read_csv(original, sep=separator, encoding_errors="replace", low_memory=False)
+        frame = frame.rename(columns=str.strip)[list(kinds[kept.name])]
+        for name, kind in kinds[kept.name].items():
+            if kind == Kind.NUMERIC:
+                frame[name] = pd.to_numeric(frame[name], errors="coerce")
+        write_text(kept, frame.to_csv(index=False))
+        original.unlink()
+    partial.rename(tables)
     return target
 
 
@@ -81,21 +124,18 @@ class _LimitedFile(io.BufferedWriter):
         return super().write(block)
 
 
-def _download(url: str, archive: Path, target: Path) -> None:
+def _download(url: str, archive: Path, advice: str, shown: bool = True) -> None:
     def check_announced(response: Any, **_: Any) -> None:
         _check_size(int(response.headers.get("content-length", 0)))
 
     download = pooch.HTTPDownloader(
-        progressbar=True, timeout=SILENCE_SECONDS, hooks={"response": check_announced}
+        progressbar=shown, timeout=SILENCE_SECONDS, hooks={"response": check_announced}
     )
     with _LimitedFile(archive) as file:
         try:
             download(url, file, None)
         except (OSError, ValueError) as error:
-            raise InputError(
-                f"Could not download {url}: {error}. Try again, or download it yourself and "
-                f"unpack it into {target}."
-            ) from None
+            raise InputError(f"Could not download {url}: {error}. {advice}") from None
 
 
 def _check_size(size: int) -> None:

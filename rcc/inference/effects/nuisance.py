@@ -157,7 +157,11 @@ def terms_of(columns: Sequence[Column], rows: int) -> Terms:
         else:
             lines.append(unit_variance(column.values)[:, None])
             bounded, place = _placed(column.values)
-            factors.append(np.hstack([bounded, _centred(legvander(2 * place - 1, _DEGREE)[:, 2:])]))
+            factors.append(
+                np.hstack(
+                    [bounded, _centred(legvander(2 * place - 1, _DEGREE)[:, 2:].astype(float))]
+                )
+            )
     return Terms(varying, np.hstack(lines), factors)
 
 

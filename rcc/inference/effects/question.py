@@ -10,7 +10,6 @@ from rcc.data.pairs import Pair
 from rcc.data.tables.table import Table
 from rcc.diagnostics import Code, Diagnostic, quoted
 from rcc.errors import InputError
-from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.effects.adjustment import Adjustment
 from rcc.inference.effects.designs import has_series, switches_on
 from rcc.inference.effects.measuring import Contrast, measure
@@ -191,9 +190,7 @@ def _verdict(prepared: Prepared, held: list[Column]) -> Verdict | None:
         replace(prepared, knowledge=Knowledge()),
     )
     try:
-        judged = judge_columns(
-            bundled("hybrid"), [(cause, outcome)], design, untold, DEFAULT_THRESHOLD
-        )
+        judged = judge_columns(bundled("hybrid"), [(cause, outcome)], design, untold, None)
     except InputError:
         # Such as a column of more categories than a verdict can hold fixed.
         return None

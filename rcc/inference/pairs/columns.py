@@ -9,6 +9,7 @@ from rcc.data.columns import Column
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import RELATIONS, Relation
 from rcc.diagnostics import Code
+from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.pairs.judge import (
     FEWEST_ROWS,
     WEAK_SIGNIFICANCE,
@@ -35,12 +36,12 @@ class Judged(NamedTuple):
     model: Learner
 
 
-def judge_asked(model: Learner, prepared: Prepared, threshold: float) -> Judged:
+def judge_asked(model: Learner, prepared: Prepared, threshold: float | None) -> Judged:
     x, y = prepared.asked
     return judge_columns(model, [(x, y)], prepared.design, prepared, threshold)[0]
 
 
-def judge_table(model: Learner, prepared: Prepared, threshold: float) -> Iterator[Judged]:
+def judge_table(model: Learner, prepared: Prepared, threshold: float | None) -> Iterator[Judged]:
     """Judge each column against the one that is asked about, or else every two columns."""
     table, target = prepared.table, next(iter(prepared.asked), None)
     chosen = choose_columns(table, prepared.variables, prepared.diagnostics, target)
@@ -55,7 +56,7 @@ def judge_columns(
     chosen: Sequence[Two],
     design: Design,
     prepared: Prepared,
-    threshold: float,
+    threshold: float | None,
     first_id: int = 1,
 ) -> list[Judged]:
     check_threshold(threshold)
@@ -72,7 +73,7 @@ def judge_columns(
 
 
 def _judge_designed(
-    model: Learner, two: Two, id: str, design: Design, context: Context, threshold: float
+    model: Learner, two: Two, id: str, design: Design, context: Context, threshold: float | None
 ) -> Judged:
     kept = design.complete(*two)
     x, y = (column[kept] for column in two)
@@ -93,7 +94,7 @@ def _judge_designed(
 
 
 def _partial(
-    model: Learner, pair: Pair, partial: PartialPair, context: Context, threshold: float
+    model: Learner, pair: Pair, partial: PartialPair, context: Context, threshold: float | None
 ) -> Verdict:
     free, doubt = pair.rows - partial.parameters + 1, None
     if name := partial.determined:
@@ -113,7 +114,7 @@ def _partial(
 
 
 def _timed(
-    x: Column, y: Column, pair: Pair, design: Design, context: Context, threshold: float
+    x: Column, y: Column, pair: Pair, design: Design, context: Context, threshold: float | None
 ) -> Verdict:
     # Imported late: most questions have no time.
     from rcc.inference.lags import judge_timed
@@ -123,5 +124,6 @@ def _timed(
     timed = judge_timed(model, x, y, design.time.values, design.group_codes)
     known = dict(zip(RELATIONS, map(float, timed.probabilities), strict=True))
     blank = blank_verdict(pair, model.info_["name"], (*context.diagnostics, *timed.diagnostics))
-    verdict = concluded(blank, known, timed.doubt, context, threshold)
+    needed = DEFAULT_THRESHOLD if threshold is None else threshold
+    verdict = concluded(blank, known, timed.doubt, context, needed)
     return replace(verdict, lag=timed.lag, effective_rows=timed.rows)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rcc.data.columns import Kind
+from rcc.data.corpus import coarse_columns
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import RELATIONS, Relation
 from rcc.data.shards.pairs import read_corpus
@@ -16,7 +17,8 @@ from rcc.diagnostics import Code, Diagnostic
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD, shortfall
 from rcc.inference.pairs.verdict import Verdict
-from rcc.models.classifiers.two_worlds import TwoWorlds
+from rcc.models.classifiers.promise import PROMISE
+from rcc.models.classifiers.real_blend import RealBlend
 from rcc.models.features.base import Featurizer
 from rcc.models.features.kernel_mean.fourier import standardised
 from rcc.models.learner import Learner
@@ -39,7 +41,6 @@ WEAK_SIGNIFICANCE = 0.02
 _CLEAR_SIGNIFICANCE = 0.005
 # With fewer independent rows than this, the log-odds of direction shrink as their root does.
 _AMPLE_ROWS = 100
-_CONFOUNDING_ODDS = 4
 Chances = dict[Relation, float]
 
 
@@ -85,13 +86,14 @@ def banded_column(pair: Pair) -> tuple[str, str] | None:
 def judge(
     model: Learner,
     pairs: Pairs,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float | None = None,
     contexts: Sequence[Context] | None = None,
     numeric: Collection[str] = (),
 ) -> list[Verdict]:
     """Return a verdict for each pair. A relation is claimed once it reaches `threshold`.
 
-    Pairs that come with `contexts` have been prepared already.
+    By default, a direction needs what keeps the model's promise. Pairs that come with `contexts`
+    have been prepared already.
     """
     check_threshold(threshold)
     check_fitted(model, "classifier_")
@@ -121,8 +123,8 @@ def judge(
     return verdicts
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold <= 1:
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"The threshold is a probability from 0 to 1, not {threshold}.")
 
 
@@ -163,7 +165,7 @@ def _verdict(
     model: Learner,
     blank: Verdict,
     context: Context,
-    threshold: float,
+    threshold: float | None,
     pair: Pair,
     probabilities: list[float],
     unfamiliar: bool,
@@ -176,8 +178,9 @@ def _verdict(
     if rows < pair.rows:
         known = _tempered(known, pair, rows)
     doubt = _thinness(pair, blank.rows, size) or _doubt(pair, known, rows, unfamiliar)
-    if isinstance(model.classifier_, TwoWorlds):
-        doubt = doubt or _doubtful_confounding(known, threshold)
+    if threshold is None:
+        threshold, unpromised = _promised(model, pair, known, context)
+        doubt = doubt or unpromised
     verdict = concluded(blank, known, doubt, context, threshold * model.gives_probabilities)
 
     found = []
@@ -284,16 +287,24 @@ def _doubt(pair: Pair, known: Chances, rows: int, unfamiliar: bool) -> Diagnosti
     return None
 
 
-def _doubtful_confounding(known: Chances, threshold: float) -> Diagnostic | None:
-    """Real causal pairs often look like parallel measures, so this claim needs longer odds."""
-    chance = known.get(Relation.CONFOUNDED, 0)
-    needed = _CONFOUNDING_ODDS * threshold / (_CONFOUNDING_ODDS * threshold + 1 - threshold)
-    if chance < max(known.values()) or not threshold <= chance < needed:
-        return None
-    return Code.PERHAPS_CONFOUNDED.of(
-        detail=f"the data leans that way ({shortfall(chance, needed)}). "
-        "The bar is high, as a cause and its effect often look the same."
-    )
+def _promised(
+    model: Learner, pair: Pair, known: Chances, context: Context
+) -> tuple[float, Diagnostic | None]:
+    """Return what the likeliest relation needs by default, and why nothing would be enough."""
+    blend, likeliest = model.classifier_, max(known, key=known.__getitem__)
+    if not isinstance(blend, RealBlend):
+        return DEFAULT_THRESHOLD, None
+    if likeliest == Relation.CONFOUNDED:
+        return max(DEFAULT_THRESHOLD, blend.least_for_confounding), None
+    # A direction from the user's tiers is no claim of the model's.
+    if likeliest == Relation.INDEPENDENT or context.known_order or not blend.thresholds_:
+        return DEFAULT_THRESHOLD, None
+    coarse = sum(coarse_columns(pair))
+    if (needed := blend.thresholds_[coarse]) is not None:
+        return needed, None
+    kind = ("two finely measured columns", "one coarse column", "two coarse columns")[coarse]
+    detail = f"on real pairs with {kind}, its claims are not surely {PROMISE:.0%} right."
+    return DEFAULT_THRESHOLD, Code.NO_PROMISE.of(detail=detail)
 
 
 def _weakness(blank: Verdict, known: Chances, threshold: float) -> Diagnostic | None:
@@ -304,18 +315,19 @@ def _weakness(blank: Verdict, known: Chances, threshold: float) -> Diagnostic | 
         leans = "leans" if known[best] > 0.5 else "leans slightly"
         return Code.WEAK_EVIDENCE.of(
             detail=f"the data {leans} towards {blank.in_words(best)} "
-            f"({shortfall(known[best], threshold)})."
+            f"({shortfall(known[best], threshold)}).",
+            needed=threshold,
         )
     return None
 
 
 def judge_corpus(
-    model: Learner, corpus: Path, threshold: float, scheduler: str | None
+    model: Learner, corpus: Path, threshold: float | None, scheduler: str | None
 ) -> Iterator[Verdict]:
     jobs = [(model, shard.resolve(), threshold) for shard in shards(corpus)]
     for verdicts in run_jobs(_judge_shard, jobs, "Answering", scheduler):
         yield from verdicts
 
 
-def _judge_shard(model: Learner, shard: Path, threshold: float) -> list[Verdict]:
+def _judge_shard(model: Learner, shard: Path, threshold: float | None) -> list[Verdict]:
     return judge(model, read_corpus(shard).pairs, threshold)

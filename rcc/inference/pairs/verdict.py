@@ -9,13 +9,14 @@ from rcc.inference.claims import percent
 from rcc.support.text import for_html
 
 # After any other reason, the probabilities mean little.
-_LEANING = (Code.WEAK_EVIDENCE, Code.PERHAPS_CONFOUNDED, Code.UNFAMILIAR)
+_LEANING = (Code.WEAK_EVIDENCE, Code.NO_PROMISE, Code.UNFAMILIAR)
 _LINKED = (*_LEANING, Code.LINEAR_GAUSSIAN)
 _FIRST_KEYS = ["id", "x", "y", "rows", "dropped_rows", "score"]
 _FIRST_KEYS += [*(f"p_{relation}" for relation in RELATIONS), "verdict", "reason", "model"]
 _SURE_LINK = 0.9
 _SETTLE_ORDER = (
-    "If you know which comes first, say so with --tier; if not, change one and watch the other."
+    "If you know which comes first, say so with --tier, and if the rows are moments, name their "
+    "--time. If not, change one and watch the other."
 )
 _SETTLE_THIRD = "If another column could drive both, hold it fixed with --adjust."
 _MORE_ROWS = "More rows would help."
@@ -181,7 +182,7 @@ class Verdict:
             finding = f"{both} are linked, but what causes what is undecided."
         elif leaning:
             finding = f"{both} may be linked, but that is undecided."
-        if leaning and self._doubt_kind == Code.UNFAMILIAR:
+        if leaning and self._doubt_kind in (Code.UNFAMILIAR, Code.NO_PROMISE):
             reason += f" It leans towards {self.in_words(leaning)}, which may mean little."
         return [finding, reason, *filter(None, [self._advice()])]
 

@@ -103,9 +103,8 @@ def grow(
     seed: int,
     row_share: float = 0.5,
     columns: Sequence[int] | None = None,
-    offsets: Floats | None = None,
 ) -> Trees | None:
-    """Return log-odds of `truths` beyond `offsets`, or None if one class is nearly absent.
+    """Return log-odds of `truths`, or None if one class is nearly absent.
 
     The trees suit a few thousand noisy examples: they are small, and each sees a share of the rows.
     The matrices in `features` follow one another. The trees read only `columns` of them.
@@ -127,7 +126,7 @@ def grow(
     read = np.arange(features[0].shape[1]) if columns is None else np.asarray(columns)
     matrix = np.concatenate([part[:, read] for part in features])
     weights = weights / weights.mean()
-    booster = train_booster(settings, trees, matrix, truths, weight=weights, init_score=offsets)
+    booster = train_booster(settings, trees, matrix, truths, weight=weights)
     grown = as_trees(booster)
     grown.features_ = read[grown.features_].astype(np.int32)
     return grown

@@ -45,6 +45,16 @@ _GAUSSIAN_ENTROPY = 1.4189
 _UNIFORM, _GAUSSIAN, _WINSORISED = range(3)
 # Pairs that one thread describes at a time. It changes no feature.
 _BATCH = 64
+_COARSE_LEVELS, _FINE_LEVELS = 50, 200
+# The measures of ties, and what they are without any. Random gaps have a regularity of 2 ln 2 - 1.
+_TIES = [
+    marginal.NAMES.index(name)
+    for name in ("distinct_share", "evenness", "count_roughness", "regular_gaps")
+]
+_UNTIED = np.array([1, 0, 0, 0.386])
+# A value that fewer rows share than this may be a tie by rounding.
+_SHARES = [marginal.NAMES.index(f"{name}_share") for name in ("top", "lowest", "highest")]
+_LEAST_SHARE = 0.03
 
 
 @prebuilt("f8[:], i8[:], f8[:], i8[:], f8[:, :], f8, f8[:, :], f8[:, :, :]")
@@ -202,6 +212,24 @@ class HybridFeatures(BothWaysFeaturizer):
         of_residuals = self._cosine_means(residuals).reshape(len(pairs), 2, -1)
         log_rows = np.log([[[min(pair.rows, self.max_rows)]] * 2 for pair in pairs])
         return np.concatenate([found, of_ranks, of_residuals, log_rows], axis=2)
+
+
+class PrecisionFreeFeatures(HybridFeatures):
+    """The hybrid features, blind to how many digits a finely measured column was written with.
+
+    The measures of ties fade to those of a continuous column between 50 and 200 distinct values.
+    """
+
+    def _describe_batch(self, pairs: Pairs) -> Floats:
+        found = super()._describe_batch(pairs)
+        levels = found[..., NAMES.index("marginal_log_levels")]
+        np.minimum(levels, np.log(_FINE_LEVELS), out=levels)
+        kept = np.minimum(
+            (np.log(_FINE_LEVELS) - levels) / np.log(_FINE_LEVELS / _COARSE_LEVELS), 1
+        )
+        found[..., _TIES] = _UNTIED + kept[..., None] * (found[..., _TIES] - _UNTIED)
+        found[..., _SHARES] = np.maximum(found[..., _SHARES], _LEAST_SHARE)
+        return found
 
 
 class MarginalFeatures(PerPairFeaturizer):

@@ -9,19 +9,16 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from rcc.data.columns import Column
-from rcc.data.corpus import Embedded, family_weights
+from rcc.data.corpus import Embedded, family_weights, shared_counts
 from rcc.data.relations import MIRRORED_COLUMNS, RELATIONS, Relation, label_signs
 from rcc.errors import InputError
 from rcc.models.base import Model
-from rcc.models.classifiers import two_worlds
+from rcc.models.classifiers import real_blend
 from rcc.models.classifiers.base import to_logits, to_probabilities
-from rcc.models.classifiers.boosting import total
-from rcc.models.classifiers.two_worlds import (
-    FEWEST_FAMILIES,
-    FIRST_TRUST,
-    INNER_FOLDS,
-    RealExamples,
-)
+from rcc.models.classifiers.boosting import grow, total
+from rcc.models.classifiers.real_blend import FEWEST_FAMILIES, RealExamples, unordered
+from rcc.models.classifiers.trees import Trees
+from rcc.models.classifiers.two_worlds import capped
 from rcc.models.graph.base import Examples, embed
 from rcc.models.graph.edges import EdgeFeatures, Survey
 from rcc.models.graph.search import NO_EDGE
@@ -32,6 +29,7 @@ from rcc.support.estimators import Estimator
 
 # A table whose links look as real as they look simulated is half in each world.
 _STEEPNESS = 3
+_INNER_FOLDS = 4
 
 
 class Links(NamedTuple):
@@ -43,7 +41,7 @@ class Links(NamedTuple):
 
 
 class RealStage(Estimator):
-    """Holds the pair model's three sets of real trees, and weighs them for links within tables.
+    """Holds three sets of trees of real pairs, and weighs them for links within tables.
 
     A table's links together say how real it looks. If it does, a link's direction blends its
     columns' shapes with the first stage and the pair trees, and real pairs say whether it joins
@@ -56,13 +54,12 @@ class RealStage(Estimator):
     def fit(
         self,
         pairs: RealExamples,
-        leans: Floats,
         simulated: Embedded,
         links: Links,
         labels: Texts,
         families: Texts,
     ) -> Self:
-        """Grow the trees on real `pairs`, with their `leans`, and on a sample of `simulated` ones.
+        """Grow the trees on real `pairs`, and on a sample of `simulated` ones.
 
         The blends are fitted to labelled `links`, each judged by trees that lacked its family.
         """
@@ -75,24 +72,24 @@ class RealStage(Estimator):
         self.families_ = np.unique(pairs.families)
         folds = np.random.default_rng(self.random_state).permutation(len(self.families_))
         of_pairs, of_links = (
-            folds[np.searchsorted(self.families_, names)] % INNER_FOLDS
+            folds[np.searchsorted(self.families_, names)] % _INNER_FOLDS
             for names in (pairs.families, families)
         )
-        known, unseen = FIRST_TRUST * two_worlds.capped(leans), np.zeros((2, len(labels)))
-        for fold in range(INNER_FOLDS):
-            self._grow(pairs[of_pairs != fold], known[of_pairs != fold])
+        unseen = np.zeros((2, len(labels)))
+        for fold in range(_INNER_FOLDS):
+            self._grow(pairs[of_pairs != fold])
             unseen[:, of_links == fold] = self._expert_logits(
                 links.pair_features[:, of_links == fold]
             )
-        self._grow(pairs, known)
-        self.realness_ = two_worlds.realness_trees(pairs.originals, simulated, self.random_state)
+        self._grow(pairs)
+        self.realness_ = _realness_trees(pairs.originals, simulated, self.random_state)
 
         (causal, shapes), weights = unseen, family_weights(families, labels)
         votes = _votes(links, shapes)
-        self.trusts_ = two_worlds.fit_coefficients(
-            lambda trusts: trusts @ votes, [1, 0.1, FIRST_TRUST], signs, weights
+        self.trusts_ = real_blend.fit_coefficients(
+            lambda trusts: trusts @ votes, [1, 0.1, 0.3], signs, weights
         )
-        self.line_ = two_worlds.fit_coefficients(
+        self.line_ = real_blend.fit_coefficients(
             lambda line: line[0] * causal + line[1],
             [1, 0],
             np.abs(signs) - (labels == Relation.CONFOUNDED),
@@ -103,7 +100,7 @@ class RealStage(Estimator):
     def refine(self, links: Links) -> Floats:
         """Return the relations' probabilities for all the links of one table."""
         logits = to_logits(links.answers)
-        looks = total(self.realness_, two_worlds.unordered(*links.pair_features))
+        looks = total(self.realness_, unordered(*links.pair_features))
         log_real = log_expit(_STEEPNESS * np.average(looks, weights=expit(logits[:, 0])))
         causal, shapes = self._expert_logits(links.pair_features)
         if self.causal_ is not None:
@@ -113,21 +110,33 @@ class RealStage(Estimator):
         logits[:, 2] += np.exp(log_real) * (self.trusts_ @ _votes(links, shapes) - logits[:, 2])
         return to_probabilities(logits)
 
-    def _grow(self, pairs: RealExamples, known: Floats) -> None:
-        self.causal_ = two_worlds.causal_trees(pairs.originals, self.random_state)
-        self.shapes_ = two_worlds.shape_trees(pairs, known, self.random_state)
+    def _grow(self, pairs: RealExamples) -> None:
+        own = pairs.originals
+        either = unordered(own.embedded.forward, own.embedded.mirrored)
+        self.causal_ = real_blend.causal_trees(
+            either, own.embedded.labels, own.family_weights(), self.random_state
+        )
+        self.shapes_ = real_blend.shape_trees(pairs, self.random_state)
 
     def _expert_logits(self, pair_features: Matrix) -> Floats:
         """Return the log-odds of causal against parallel, and those of forward."""
         forward, mirrored = (total(self.shapes_, side) for side in pair_features)
-        causal = total(self.causal_, two_worlds.unordered(*pair_features))
+        causal = total(self.causal_, unordered(*pair_features))
         return np.array([causal, (forward - mirrored) / 2])
 
 
+def _realness_trees(real: RealExamples, simulated: Embedded, seed: int) -> Trees | None:
+    """Learn whether a pair is real. Both worlds weigh the same, so the odds are of likelihoods."""
+    weights = shared_counts(real.families, real.families) ** -0.5
+    weights = np.concatenate([weights / weights.sum(), np.full(len(simulated), 1 / len(simulated))])
+    both = Embedded.concatenate([real.embedded, simulated])
+    is_real = np.arange(len(both)) < len(real.embedded)
+    features = unordered(both.forward, both.mirrored)
+    return grow([features], is_real, weights, trees=120, learning_rate=0.15, seed=seed)
+
+
 def _votes(links: Links, shapes: Floats) -> Floats:
-    return np.array(
-        [shapes, two_worlds.capped(to_logits(links.answers)[:, 2]), two_worlds.capped(links.leans)]
-    )
+    return np.array([shapes, capped(to_logits(links.answers)[:, 2]), capped(links.leans)])
 
 
 # `rcc.load` is promised to return a `Learner` for every task.

@@ -10,11 +10,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from mlflow.entities.model_registry import ModelVersion
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
+from scipy.special import betainc
 from scipy.stats import binom
 
 from rcc import catalog
 from rcc.data.shards.store import shard_name
 from rcc.errors import InputError
+from rcc.models.classifiers.promise import PROMISE
 from rcc.models.store import components
 from rcc.ops.paths import OWN, POLICY, REAL, STORE
 from rcc.ops.registry.history import current_moves, history
@@ -175,6 +177,7 @@ class Limits(Settings):
     max_calibration_error: float = 0.15
     min_family_accuracy: float = 0
     min_real_accuracy: float = 0.5
+    min_claims_right: float = PROMISE
     max_drop: float = 0.04
     gate_set: GateSet = GateSet(seed=0, items=2000)
 
@@ -222,6 +225,7 @@ def run_gates(
     gates.append(_at_most("test calibration error", error, limits.max_calibration_error))
     gates += _family_floor(figures, limits.min_family_accuracy)
     gates += _real_floor(figures, limits.min_real_accuracy)
+    gates += promise_gate(figures, limits.min_claims_right)
     if champion is not None:
         gates += _compare(
             registry, task_name, challenger, champion, limits, shadow_winner == "challenger"
@@ -280,6 +284,34 @@ def _real_floor(figures: dict[str, float], floor: float) -> list[Gate]:
     found, low, high = (figures[f"real.accuracy{end}"] for end in ("", "_low", "_high"))
     detail = f"{found:.3f}, from {low:.3f} to {high:.3f} (floor {floor:g})"
     return [Gate("accuracy on held-out real pairs", high >= floor, detail)]
+
+
+def promise_gate(figures: dict[str, float], promise: float) -> list[Gate]:
+    """A source fails only if it is below the promise by a binomial test, at 5% over them all."""
+    prefix, suffix = "real.sources.", ".claims_right"
+    shares = {
+        key.removesuffix(suffix): share
+        for key, share in figures.items()
+        if key.startswith(prefix) and key.endswith(suffix)
+    }
+    if not shares:
+        return []
+    counts = {source: figures[f"{source}.effective_claims"] for source in shares}
+    # The binomial distribution function, for counts that need not be whole.
+    p_values = {
+        source: betainc(
+            count * (1 - shares[source]) + 1e-9, count * shares[source] + 1, 1 - promise
+        )
+        for source, count in counts.items()
+    }
+    worst = min(p_values, key=p_values.__getitem__)
+    detail = (
+        f"weakest is {worst.removeprefix(prefix)}: {shares[worst]:.0%} right, of claims worth "
+        f"{counts[worst]:.0f} independent ones (promised: {promise:.0%})"
+    )
+    return [
+        Gate("claims on each held-out source", bool(p_values[worst] > 0.05 / len(shares)), detail)
+    ]
 
 
 def _compare(

@@ -41,7 +41,13 @@ from rcc.support.files import hash_value, read_json, write_json
 from rcc.support.settings import read_yaml
 
 # Shown on a version's own page, beside its task's metric.
-_TAGGED = ("real.accuracy", "test.bidirectional_auc", "test.calibration_error")
+_TAGGED = (
+    "real.claims_right",
+    "real.claimed",
+    "real.accuracy",
+    "test.bidirectional_auc",
+    "test.calibration_error",
+)
 _TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 _PACKAGE = Path(__file__).parents[2]
 _LEFT_OUT = {"_workspace", "bundled", "__pycache__"}

@@ -67,7 +67,7 @@ class _Request:
         return taken
 
 
-def warm(model: Model, threshold: float) -> Task:
+def warm(model: Model, threshold: float | None) -> Task:
     """Return a model's task, once it has answered. That compiles or loads the kernels."""
     task: Task = catalog.task(model.task, threshold=threshold)
     task.answer(model, task.reference_inputs())
@@ -77,7 +77,7 @@ def warm(model: Model, threshold: float) -> Task:
 class Scorer:
     """Joins short requests into one batch. It holds one long request, and answers it in parts."""
 
-    def __init__(self, limits: Limits, threshold: float) -> None:
+    def __init__(self, limits: Limits, threshold: float | None) -> None:
         self._limits, self._threshold = limits, threshold
         self._long: _Request | None = None
 

@@ -19,7 +19,6 @@ from starlette.applications import Starlette
 from rcc.catalog import DEFAULT_TASK
 from rcc.data.collections.capture import CaptureWriter
 from rcc.errors import InputError
-from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.models.base import Model
 from rcc.ops.registry.gates import check_files
 from rcc.ops.registry.shadowing import note_capture
@@ -93,7 +92,7 @@ class Options:
     """
 
     model: Model | str
-    threshold: float = DEFAULT_THRESHOLD
+    threshold: float | None = None
     limits: Limits = field(default_factory=Limits)
     token: str | None = None
     workers: int = 1

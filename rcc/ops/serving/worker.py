@@ -39,7 +39,9 @@ _ALLOCATION = {
 class Worker:
     """Its methods raise `RefusalError` once the process is lost. The next `use` starts another."""
 
-    def __init__(self, limits: Limits, threshold: float, threads: int, niceness: int = 0) -> None:
+    def __init__(
+        self, limits: Limits, threshold: float | None, threads: int, niceness: int = 0
+    ) -> None:
         self._limits, self._threshold = limits, threshold
         self._threads, self._niceness = threads, niceness
         self._process: asyncio.subprocess.Process | None = None

@@ -89,7 +89,6 @@ class Evidence:
 
     pair: Pair
     verdict: Verdict
-    threshold: float
     question: Question
     unaided: Floats
     halves: Floats
@@ -111,7 +110,7 @@ class Evidence:
         return self.halves[:, 0] - self.halves[:, 1]
 
 
-def gather(judged: Judged, threshold: float, corpus: Corpus | None) -> Evidence:
+def gather(judged: Judged, corpus: Corpus | None) -> Evidence:
     verdict, whole, model = judged
     if verdict.model != model.info_["name"]:
         verdict = verdict.adding(Code.SCATTER_ONLY.of(detail=_SCATTER_ONLY))
@@ -127,7 +126,6 @@ def gather(judged: Judged, threshold: float, corpus: Corpus | None) -> Evidence:
     return Evidence(
         pair,
         verdict,
-        threshold,
         question,
         model.assess(Pairs([whole])).probabilities[0],
         attribution.halves(model, pair, rng),

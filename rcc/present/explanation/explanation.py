@@ -217,7 +217,7 @@ class Explanation:
 
 
 def from_collection(
-    model: Learner, path: Source, options: ReadOptions, id: str | None, threshold: float
+    model: Learner, path: Source, options: ReadOptions, id: str | None, threshold: float | None
 ) -> tuple[Judged, Scales]:
     pair, context = prepare_pair(_chosen(read_pairs(path, options), id, path))
     x, y = map(Scale, pair.names[:2], pair.kinds)
@@ -225,7 +225,11 @@ def from_collection(
 
 
 def from_table(
-    model: Learner, table: Table, question: Question, threshold: float, cells: Sequence[Any] = ()
+    model: Learner,
+    table: Table,
+    question: Question,
+    threshold: float | None,
+    cells: Sequence[Any] = (),
 ) -> tuple[Judged, Scales]:
     """The only two columns that could be meant need no names. `cells` spell them, if given."""
     if not question.asked:

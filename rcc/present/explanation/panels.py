@@ -170,9 +170,11 @@ def answer(evidence: Evidence, scales: Scales) -> Panel | None:
     """An uncalibrated score has no probabilities to show."""
     verdict, names = evidence.verdict, statements(scales[0].name, scales[1].name)
 
+    needed = verdict.doubt.facts.get("needed", 0) if verdict.doubt else 0
+
     def figure(chance: float) -> str:
-        looks_enough = percent(chance) == percent(evidence.threshold)
-        return "under " * (looks_enough and chance < evidence.threshold) + percent(chance)
+        looks_enough = percent(chance) == percent(needed)
+        return "under " * (looks_enough and chance < needed) + percent(chance)
 
     if verdict.verdict != "undecided":
         caption = "These hold for pairs like those that the model learned from. Yours may differ."

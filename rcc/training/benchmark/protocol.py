@@ -15,7 +15,7 @@ from rcc.data.corpus import Corpus
 from rcc.data.options import ReadOptions
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
-from rcc.models.classifiers.two_worlds import TwoWorlds
+from rcc.models.classifiers.real_blend import RealBlend
 from rcc.models.features.examples import embed
 from rcc.models.learner import Learner, simulated_half, trained_on
 from rcc.models.store import bundled
@@ -86,21 +86,19 @@ def warn_if_reversed(results: list[dict[str, Any]]) -> None:
 
 
 def learned_every_fold(model: Learner, shown: ShownSet) -> bool:
-    if shown.folds is None or not isinstance(model.classifier_, TwoWorlds):
+    if not shown.labels or not isinstance(model.classifier_, RealBlend):
         return False
     learned = np.isin(shown.corpus.groups, model.classifier_.families_)
     return set(shown.folds[learned]) == set(shown.folds)
 
 
 def recipe_answers(model: Learner, shown: ShownSet) -> Answers:
-    assert shown.folds is not None
     simulated = embed(model.featurizer_, Mother().sample(MOST_SIMULATED, split="validation"))
-    verdicts = held_out_verdicts(model, shown.stored, shown.folds, simulated)
+    verdicts = held_out_verdicts(model, shown.stored, shown.labels, simulated)
     return _as_shown(np.array([verdict.score for verdict in verdicts], dtype=float), shown)
 
 
 def control_answers(shown: ShownSet) -> Answers:
-    assert shown.folds is not None
     probabilities = held_out_control(shown.stored, shown.folds)
     return _as_shown(probabilities[:, 0] - probabilities[:, 1], shown)
 
@@ -248,7 +246,7 @@ def _model_entry(name: str, model: Learner, shown: ShownSet, answers: Answers) -
 
 def _control(shown: ShownSet, runner: Runner) -> Entry:
     """Return the answers of a model that sees each column alone."""
-    if shown.folds is None:
+    if not shown.labels:
         return _enter(ModelMethod("the control", bundled("marginals")), shown, runner, False)
     pairs = shown.corpus.pairs
     answers = runner.once("the control", pairs, partial(control_answers, shown))

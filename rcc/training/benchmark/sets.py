@@ -3,6 +3,7 @@
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,6 @@ from rcc.data.columns import Kind
 from rcc.data.corpus import Corpus, inseparable
 from rcc.data.options import ReadOptions
 from rcc.data.pairs import Pairs
-from rcc.data.real import bundled_corpus
 from rcc.data.relations import Relation, label_signs, mirror_labels
 from rcc.data.tables.table import Table, read_table
 from rcc.errors import InputError
@@ -27,19 +27,22 @@ from rcc.support.arrays import Flags, Ints
 from rcc.support.files import hash_value, write_text
 from rcc.training.benchmark.methods import Answers
 
-REAL = "real"
 # A constant answer that reaches this accuracy would pass for a weak method.
 _IMBALANCED = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class ShownSet:
-    """A set as it is `stored`, and as methods see it. Only the real corpus has `folds`."""
+    """A set as it is `stored`, and as methods see it. Only the real corpora have `labels`."""
 
     name: str
     stored: Corpus
     seed: int
-    folds: Ints | None = None
+    labels: Sequence[real.Label] = ()
+
+    @cached_property
+    def folds(self) -> Ints:
+        return np.array([label.fold for label in self.labels])
 
     @cached_property
     def turned(self) -> Flags:
@@ -77,21 +80,21 @@ class ShownSet:
 
 def known_sets() -> list[str]:
     """Return the names of those at hand, real pairs first."""
-    public = list(find_benchmarks())
-    return [REAL, *public] if real.is_installed() else public
+    return [*real.at_hand(), *find_benchmarks()]
 
 
 def open_set(name: str, source: Any, seed: int, reading: ReadOptions | None = None) -> ShownSet:
-    folds = None
+    labels = []
     if isinstance(source, Corpus):
         corpus = source
     elif not isinstance(source, str | Path):
         raise InputError(f"A set is a name, a path or a Corpus, not a {type(source).__name__}.")
-    elif isinstance(source, str) and source.casefold() == REAL:
-        corpus, folds = bundled_corpus()
+    elif isinstance(source, str) and source.casefold() in real.COLLECTIONS:
+        labels = real.bundled_labels(source.casefold())
+        corpus = real.harvest(labels)[0]
     else:
         corpus = read_labelled(_locate(source), reading)
-    shown = ShownSet(name, corpus, seed, folds)
+    shown = ShownSet(name, corpus, seed, labels)
     if not shown.causal.any():
         raise InputError(f"{name} has no pair that is labelled with a direction.")
     return shown
@@ -103,9 +106,8 @@ def _locate(source: str | Path) -> str | Path:
     spelled = str(source).casefold().replace("ü", "ue")
     name = next((known for known in BENCHMARKS if known.casefold() == spelled), None)
     if name is None:
-        raise InputError(
-            f"{source} is neither a path nor a known set: {', '.join([REAL, *BENCHMARKS])}."
-        )
+        known = ", ".join([*real.COLLECTIONS, *BENCHMARKS])
+        raise InputError(f"{source} is neither a path nor a known set: {known}.")
     if path := find_benchmarks().get(name):
         return path
     fetch = " or run `rcc-causal fetch tuebingen`" if name == "tuebingen" else ""

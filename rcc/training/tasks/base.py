@@ -127,8 +127,9 @@ class Task(ABC):
 
     Parameters
     ----------
-    threshold : float, default=0.7
-        The probability that a served answer needs to be claimed.
+    threshold : float, optional
+        The probability that a served answer needs to be claimed. The attribute of that name is
+        0.7 by default, and `given_threshold` is then None.
 
     Attributes
     ----------
@@ -160,8 +161,9 @@ class Task(ABC):
     # split a long request and join short ones.
     divisible: ClassVar[bool] = False
 
-    def __init__(self, threshold: float = DEFAULT_THRESHOLD) -> None:
-        self.threshold = threshold
+    def __init__(self, threshold: float | None = None) -> None:
+        self.given_threshold = threshold
+        self.threshold = DEFAULT_THRESHOLD if threshold is None else threshold
 
     @property
     @abstractmethod

@@ -153,11 +153,11 @@ def test_a_model_is_not_tested_on_its_training_pairs(small_corpus):
 
 
 def test_the_real_corpus_is_scored_by_held_out_folds(monkeypatch):
-    from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
+    from rcc.data.real import BUNDLED_LABELS, read_labels
 
     real_table("datasets", "iris")
     labels = read_labels(BUNDLED_LABELS)[::20]
-    monkeypatch.setattr("rcc.training.benchmark.sets.bundled_corpus", lambda: harvest(labels))
+    monkeypatch.setattr("rcc.data.real.bundled_labels", lambda name: labels)
     monkeypatch.setattr(protocol, "MOST_SIMULATED", 100)
     results = rcc.benchmark(["bundled", "reci"], "real")
     assert [r["held_out_folds"] for r in results] == [True, False]

@@ -41,6 +41,7 @@ def run(params: Params, learner: str) -> None:
             print(f"{title} on {name}: {task.metric} {score:.3f} ({low:.3f} to {high:.3f})")
             if name == "real":
                 _print_strata(report.figures.get("strata", {}))
+                _print_sources(report.figures.get("sources", {}))
             if report.draw and not name.endswith("validation"):
                 draw = partial(report.draw, f"{title} on {name}", learner)
                 save_picture(draw, pictures / f"{name}.png")
@@ -60,3 +61,9 @@ def _print_strata(strata: dict[str, dict[str, Any]]) -> None:
             f"  {name}, {found['causal_pairs']} pairs: {found['accuracy']:.3f}; "
             f"each column alone gives {found['marginals_only']:.3f}"
         )
+
+
+def _print_sources(sources: dict[str, dict[str, Any]]) -> None:
+    for name, found in sources.items():
+        right = f", {found['claims_right']:.0%} of them rightly" if "claims_right" in found else ""
+        print(f"  from {name}: it claims {found.get('claimed', 0):.0%} of causal pairs{right}")

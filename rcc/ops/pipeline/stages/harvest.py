@@ -8,11 +8,11 @@ import numpy as np
 
 from rcc.catalog import DEFAULT_TASK
 from rcc.data.real import (
-    BUNDLED_LABELS,
-    INSTALL,
+    COLLECTIONS,
     Label,
+    at_hand,
+    bundled_labels,
     harvest,
-    is_installed,
     read_labels,
     save_splits,
 )
@@ -26,8 +26,9 @@ _BUNDLED = "bundled"
 
 def run(params: Params) -> None:
     real, parts = params.real, {}
-    if _BUNDLED in real.labels and not is_installed():
-        print(f"The bundled real pairs are left out, because they need {INSTALL}")
+    for name, need in COLLECTIONS.items():
+        if _BUNDLED in real.labels and name not in at_hand():
+            print(f"The bundled real pairs of `{name}` are left out, because they need {need}")
     if labels := chosen_labels(real):
         corpus, folds = harvest(labels)
         held_out = {"validation": real.validation_folds, "test": real.test_folds}
@@ -49,13 +50,22 @@ def label_files(real: Real) -> list[Path]:
     files = [Path(name) for name in real.labels if name != _BUNDLED]
     if absent := [path for path in files if not path.is_file()]:
         raise InputError(f"{PARAMS}: real.labels: there is no {absent[0]}.")
-    if _BUNDLED in real.labels and is_installed():
-        files.insert(0, BUNDLED_LABELS)
     return files
 
 
+def all_labels(real: Real) -> list[Label]:
+    """A table that the user has labelled too keeps only those labels."""
+    own = [label for path in label_files(real) for label in read_labels(path)]
+    taken = {one.table.resolve() for one in own if isinstance(one.table, Path)}
+    bundled = bundled_labels(*at_hand()) if _BUNDLED in real.labels else []
+    return [
+        *(b for b in bundled if not (isinstance(b.table, Path) and b.table.resolve() in taken)),
+        *own,
+    ]
+
+
 def chosen_labels(real: Real) -> list[Label]:
-    labels = [label for path in label_files(real) for label in read_labels(path)]
+    labels = all_labels(real)
     families = sorted({one.family for one in labels}, key=lambda f: (zlib.crc32(f.encode()), f))
     kept = set(families[: real.families])
     return [label for label in labels if label.family in kept]

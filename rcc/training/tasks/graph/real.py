@@ -20,7 +20,7 @@ from rcc.data.tables.table import read_table
 from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.inference.graph.edges import without_rare_levels
-from rcc.models.classifiers.two_worlds import RealExamples
+from rcc.models.classifiers.real_blend import RealExamples
 from rcc.models.features.examples import embed
 from rcc.models.graph.edges import Survey
 from rcc.models.graph.model import GraphModel, Links, RealStage
@@ -125,12 +125,8 @@ def with_real_stage(
         families += [table.family] * len(kept)
     answers, leans, features = zip(*parts, strict=True)
     links = Links(np.concatenate(answers), np.concatenate(leans), np.concatenate(features, axis=1))
-    forward, mirrored = (
-        model.featurizer_.pair_trees_.total(side)[:, 0]
-        for side in (pairs.embedded.forward, pairs.embedded.mirrored)
-    )
     successor = copy(model)
     successor.real_stage_ = RealStage(seed).fit(
-        pairs, (forward - mirrored) / 2, simulated, links, np.array(labels), np.array(families)
+        pairs, simulated, links, np.array(labels), np.array(families)
     )
     return successor

@@ -3,7 +3,7 @@
 Real pairs are scored in families that the model did not learn from.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from rcc.data.corpus import Corpus, Embedded, inseparable
+from rcc.data.corpus import KINDS, Corpus, Embedded, inseparable
+from rcc.data.real import Label, load_split
 from rcc.data.relations import RELATIONS
 from rcc.data.shards.pairs import read_corpus
 from rcc.data.shards.store import validate
@@ -20,14 +21,14 @@ from rcc.inference.pairs.judge import judge
 from rcc.inference.pairs.verdict import Verdict
 from rcc.models.classifiers.base import direction_only
 from rcc.models.classifiers.boosting import total
-from rcc.models.classifiers.two_worlds import shape_trees
+from rcc.models.classifiers.real_blend import Origins, shape_trees
 from rcc.models.features.classic import igci, reci
 from rcc.models.features.hybrid import MarginalFeatures
 from rcc.models.learner import Learner, simulated_half, trained_on
 from rcc.models.store import bundled
 from rcc.support.arrays import Floats, Ints
 from rcc.training.evaluation import Hits, Outcomes, Report, real_figures
-from rcc.training.tasks.pairs.real import real_examples, with_examples
+from rcc.training.tasks.pairs.real import origins_of, real_examples, with_examples
 
 
 def predict_outcomes(model: Learner, corpus: Corpus) -> Outcomes:
@@ -110,15 +111,22 @@ def real_reports(model: Learner, real: Path, splits: list[str]) -> dict[str, Rep
         verdicts, controls = judge(model, corpus.pairs), control(corpus)
         baselines = {"marginals_only": _outcomes(corpus, controls)}
         draw = partial(draw_model, outcomes_of(corpus, verdicts), baselines)
+        origins = origins_of(corpus, load_split(real / split))
         seen = {"trained_on_pairs": int(trained_on(model, corpus.pairs).sum())}
-        reports[split] = Report(measure(corpus, verdicts, controls) | seen, draw=draw)
+        reports[split] = Report(measure(corpus, origins, verdicts, controls) | seen, draw=draw)
     return reports
 
 
-def measure(corpus: Corpus, verdicts: list[Verdict], control: Floats) -> dict[str, Any]:
+def measure(
+    corpus: Corpus, origins: Origins, verdicts: list[Verdict], control: Floats
+) -> dict[str, Any]:
     claims = np.array([verdict.verdict for verdict in verdicts])
     outcomes = outcomes_of(corpus, verdicts)
-    return real_figures(outcomes, _outcomes(corpus, control), corpus.families, claims)
+    parts = {
+        "kinds": {name: origins.coarse == count for count, name in enumerate(KINDS)},
+        "sources": {str(name): origins.sources == name for name in np.unique(origins.sources)},
+    }
+    return real_figures(outcomes, _outcomes(corpus, control), corpus.families, claims, parts)
 
 
 def outcomes_of(corpus: Corpus, verdicts: list[Verdict]) -> Outcomes:
@@ -137,7 +145,7 @@ def fit_control(training: Corpus, seed: int = 0) -> Callable[[Corpus], Floats]:
     examples = real_examples(featurizer, training, seed)
     # Every feature here is of one column, so the trees may read them all.
     unnamed = replace(examples, embedded=replace(examples.embedded, names=()))
-    trees = shape_trees(unnamed, np.zeros(len(examples.embedded)), seed)
+    trees = shape_trees(unnamed, seed)
 
     def answer(corpus: Corpus) -> Floats:
         forward, mirrored = featurizer.transform_both(corpus.pairs)
@@ -148,16 +156,17 @@ def fit_control(training: Corpus, seed: int = 0) -> Callable[[Corpus], Floats]:
 
 
 def held_out_verdicts(
-    model: Learner, corpus: Corpus, folds: Ints, simulated: Embedded, seed: int = 0
+    model: Learner, corpus: Corpus, labels: Sequence[Label], simulated: Embedded, seed: int = 0
 ) -> list[Verdict]:
     """Judge each fold by the model's recipe, which learns its real half from the other folds."""
-    half = simulated_half(model)
+    half, origins = simulated_half(model), origins_of(corpus, labels)
     examples = real_examples(half.featurizer_, corpus, seed)
     verdicts: dict[int, Verdict] = {}
-    for fold in np.unique(folds):
-        others = examples[np.resize(folds != fold, len(examples.embedded))]
-        judged = judge(with_examples(half, others, simulated, seed), corpus.pairs[folds == fold])
-        verdicts.update(zip(np.flatnonzero(folds == fold), judged, strict=True))
+    for fold in np.unique(origins.folds):
+        held_out = origins.folds == fold
+        learned = with_examples(half, examples[~held_out], origins.of(~held_out), simulated, seed)
+        judged = judge(learned, corpus.pairs[held_out])
+        verdicts.update(zip(np.flatnonzero(held_out), judged, strict=True))
     return [verdicts[position] for position in range(len(corpus))]
 
 

@@ -40,12 +40,12 @@ class Pair(BaseModel):
     id: Any = None
 
 
-def answer(model: Learner, inputs: list[Record], threshold: float) -> list[Record]:
+def answer(model: Learner, inputs: list[Record], threshold: float | None) -> list[Record]:
     return [record for record, _ in answer_with_pairs(model, inputs, threshold)]
 
 
 def answer_with_pairs(
-    model: Learner, inputs: list[Record], threshold: float
+    model: Learner, inputs: list[Record], threshold: float | None
 ) -> list[tuple[Record, ReadPair | None]]:
     """A pair with a design is left out: the verdict is not about its raw x and y."""
     pairs = read_inputs(inputs)
@@ -93,7 +93,7 @@ def _numeric(item: Record) -> list[str]:
     return [str(name) for name in (names if isinstance(names, list) else [names])]
 
 
-def _designed(model: Learner, item: Record, pair: ReadPair, threshold: float) -> Verdict:
+def _designed(model: Learner, item: Record, pair: ReadPair, threshold: float | None) -> Verdict:
     try:
         x, y, adjust, group, time = map(item.get, ("x", "y", *_DESIGN))
         prepared = prepare(*of_values(x, y, adjust, group, time, None, _numeric(item)))

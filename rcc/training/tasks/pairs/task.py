@@ -65,12 +65,12 @@ class PairsTask(Task):
         return [BUNDLED / "marginals", *filter(None, self.benchmarks().values())]
 
     def answer(self, model: Learner, inputs: list[Record]) -> list[Record]:
-        return serving.answer(model, inputs, self.threshold)
+        return serving.answer(model, inputs, self.given_threshold)
 
     def answer_with_pairs(
         self, model: Learner, inputs: list[Record]
     ) -> list[tuple[Record, Pair | None]]:
-        return serving.answer_with_pairs(model, inputs, self.threshold)
+        return serving.answer_with_pairs(model, inputs, self.given_threshold)
 
     def read_gate_set(self, path: Path, trained_on: Path) -> Corpus:
         corpus = read_own_pairs(path)
