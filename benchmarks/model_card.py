@@ -8,7 +8,9 @@ import numpy as np
 import rcc
 from rcc.data.collections.public import find_benchmarks
 from rcc.data.collections.reading import read_labelled
+from rcc.data.columns import Kind
 from rcc.data.corpus import Corpus
+from rcc.data.pairs import Pair
 from rcc.simulate.pairs import Mother
 from rcc.training.evaluation import Outcomes
 from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes
@@ -112,6 +114,26 @@ def print_false_claims(model: rcc.Learner) -> None:
         row(name, np.mean([v.verdict in _DIRECTIONS for v in rcc.infer_all(pairs, model=model)]))
 
 
+def print_rounding(model: rcc.Learner, sets: dict[str, Corpus]) -> None:
+    """Standardise each numeric column, and round it to three decimals."""
+
+    def rounded(pair: Pair) -> Pair:
+        standard = ((pair.values - pair.values.mean(axis=0)) / pair.values.std(axis=0)).round(3)
+        return replace(
+            pair, values=np.where(np.array(pair.kinds) == Kind.NUMERIC, standard, pair.values)
+        )
+
+    header("Set", "Moved by over 0.1", "Right claims", "Wrong claims", "Causal, called confounded")
+    for name, corpus in sets.items():
+        after = rcc.Pairs(map(rounded, corpus.pairs))
+        moves = np.subtract(*(model.assess(pairs).probabilities for pairs in (corpus.pairs, after)))
+        verdicts = np.array([verdict.verdict for verdict in rcc.infer_all(after, model=model)])
+        claimed, causal = np.isin(verdicts, _DIRECTIONS), np.isin(corpus.labels, _DIRECTIONS)
+        right = claimed & (verdicts == corpus.labels)
+        moved, confounded = np.abs(moves).max(axis=1) > 0.1, verdicts[causal] == "confounded"
+        row(name, moved.mean(), right.sum(), (claimed & ~right).sum(), confounded.mean())
+
+
 def main(source: str | None = None) -> None:
     model = rcc.load(source)
     mother = Mother()
@@ -134,6 +156,7 @@ def main(source: str | None = None) -> None:
     if "tuebingen" in found:
         print_confidence(found["tuebingen"])
     print_false_claims(model)
+    print_rounding(model, sets)
 
 
 if __name__ == "__main__":

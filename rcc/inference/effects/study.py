@@ -9,6 +9,7 @@ from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
 from rcc.diagnostics import Code, Diagnostic, collected, once
 from rcc.errors import InputError
+from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.effects.adjustment import Adjustment, Paths
 from rcc.inference.effects.designs import has_series
 from rcc.inference.effects.measuring import Contrast
@@ -117,7 +118,7 @@ class Study:
         )
         outcome = self.columns[self.outcome]
         pairs = [(self.columns[paths.names[j]], outcome) for j in joined[y].nonzero()[0]]
-        judged = judge_columns(bundled("hybrid"), pairs, Design(), self.prepared, None)
+        judged = judge_columns(bundled("hybrid"), pairs, Design(), self.prepared, DEFAULT_THRESHOLD)
         return [one.verdict.x for one in judged if one.verdict.verdict == "confounded"]
 
     def _beyond_graph(self, cause: str) -> tuple[dict[str, str], list[str]]:

@@ -294,10 +294,11 @@ def _promised(
     blend, likeliest = model.classifier_, max(known, key=known.__getitem__)
     if not isinstance(blend, RealBlend):
         return DEFAULT_THRESHOLD, None
-    if likeliest == Relation.CONFOUNDED:
-        return max(DEFAULT_THRESHOLD, blend.least_for_confounding), None
+    if blend.thresholds_ is None:
+        # A blend of version 0.1 has no promise, and its odds of confounding run high.
+        return 0.9 if likeliest == Relation.CONFOUNDED else DEFAULT_THRESHOLD, None
     # A direction from the user's tiers is no claim of the model's.
-    if likeliest == Relation.INDEPENDENT or context.known_order or not blend.thresholds_:
+    if likeliest == Relation.INDEPENDENT or (context.known_order and likeliest in RELATIONS[:2]):
         return DEFAULT_THRESHOLD, None
     coarse = sum(coarse_columns(pair))
     if (needed := blend.thresholds_[coarse]) is not None:

@@ -151,11 +151,10 @@ class RealBlend(Estimator):
     fitted on real pairs from folds that the trees did not see, and on simulated ones, which
     together weigh `simulated_weight` times as much. Dependence is left to the simulated side.
 
-    `thresholds_` holds the probability that a direction needs, by the number of coarse columns.
+    `thresholds_` holds the probability that a claim needs, by the number of coarse columns.
     """
 
     orients_only = False
-    least_for_confounding = 0.0
     thresholds_: list[float | None] | None = None
 
     def __init__(self, simulated_weight: float = 0.25, random_state: int = 0) -> None:

@@ -23,8 +23,6 @@ def _log_chance(logits: Floats) -> Floats:
 
 
 class TwoWorlds(RealBlend):
-    # Its odds of confounding were fitted to one collection, and run high on others.
-    least_for_confounding = 0.9
     realness_: Trees | None
     line_: Floats
     trusts_: Floats
