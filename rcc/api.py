@@ -1,6 +1,6 @@
 """The functions that `import rcc` offers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,8 +99,8 @@ def infer(
     model : Learner or str or Path, optional
         A model, or a source for `load`. By default it is the bundled one.
     threshold : float, optional
-        The probability that a relation needs to be claimed. By default a direction needs what
-        keeps the model's promise, and anything else 0.7.
+        The probability that a relation needs to be claimed. By default it is what keeps the
+        model's promise, or 0.7 for a model without one.
     adjust : array-like of shape (rows,), or several, optional
         The values to hold fixed: one column, a list or dict of columns, or a frame.
     group : array-like of shape (rows,), optional
@@ -159,8 +159,8 @@ def infer_all(
     model : Learner or str or Path, optional
         A model, or a source for `load`. By default it is the bundled one.
     threshold : float, optional
-        The probability that a relation needs to be claimed. By default a direction needs what
-        keeps the model's promise, and anything else 0.7.
+        The probability that a relation needs to be claimed. By default it is what keeps the
+        model's promise, or 0.7 for a model without one.
 
     Returns
     -------
@@ -201,8 +201,8 @@ def explain(
     model : Learner or str or Path, optional
         A model, or a source for `load`. By default it is the bundled one.
     threshold : float, optional
-        The probability that a relation needs to be claimed. By default a direction needs what
-        keeps the model's promise, and anything else 0.7.
+        The probability that a relation needs to be claimed. By default it is what keeps the
+        model's promise, or 0.7 for a model without one.
     corpus : Corpus, optional
         The labelled pairs among which to look for similar ones. By default they are simulated.
     adjust : array-like of shape (rows,), or several, optional
@@ -359,6 +359,8 @@ def discover(
     numeric: Sequence[str] = (),
     randomised: Sequence[str] = (),
     na: Sequence[str | float] = (),
+    condition: str | None = None,
+    intervened: Mapping[Any, Sequence[str]] | None = None,
 ) -> "Graph":
     """Find which columns of a table are directly linked, and which way each link runs.
 
@@ -380,7 +382,7 @@ def discover(
     target : str, optional
         A column, of which the graph then says whether predicting it is causal.
     threshold : float, optional
-        The probability that an edge needs. By default it must be its pair's likeliest case.
+        The probability that an edge needs. By default a link must be likelier than none.
     bootstrap : int, default=0
         How many half-samples of the rows measure each edge's `stability`.
     random_state : int, default=0
@@ -401,11 +403,15 @@ def discover(
         Columns that were assigned at random, so that nothing in the table causes them.
     na : sequence, optional
         Values that mean missing.
+    condition : str, optional
+        The column that names the experiment or regime of each row.
+    intervened : dict, optional
+        For a value of `condition`, the columns that it acted on. Those of the rest are inferred.
 
     Returns
     -------
     Graph
-        An acyclic graph. An edge whose direction the data cannot tell is not `oriented`.
+        It has no cycle, unless series feed back. An edge whose direction the data cannot tell is not `oriented`.
 
     Examples
     --------
@@ -420,6 +426,7 @@ def discover(
 
     told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}
     told |= {"counts": counts, "exclude": exclude, "numeric": numeric, "randomised": randomised}
+    told |= {"condition": condition, "intervened": intervened}
     question = Question(outcome=target, columns=columns, is_joint=True, **told)
     with _answering(frame, categorical, na) as (table, diagnostics):
         graph_model = _resolve(model, "graph")

@@ -41,6 +41,7 @@ COMPONENTS = {
     "stack": "rcc.models.classifiers.stack:Stack",
     "graph_model": "rcc.models.graph.model:GraphModel",
     "edges": "rcc.models.graph.edges:EdgeFeatures",
+    "searched_edges": "rcc.models.graph.searched:SearchedFeatures",
     "real_stage": "rcc.models.graph.model:RealStage",
     "triples": "rcc.models.graph.triples:TripleFeatures",
     "arrow_model": "rcc.models.arrow:ArrowModel",
@@ -218,8 +219,10 @@ LEARNERS = {
     "ensemble": Recipe(
         "members", "stack", embed={"members": "hybrid+jarfo+anm+igci"}, train={"folds": 3}
     ),
-    "graph": Recipe("edges", "boosting", task="graph", train=_GRAPH_TREES),
-    "graph_real": Recipe("edges", "boosting", task="graph", train=_GRAPH_TREES, learns_real=True),
+    "graph": Recipe("searched_edges", "boosting", task="graph", train=_GRAPH_TREES),
+    "graph_real": Recipe(
+        "searched_edges", "boosting", task="graph", train=_GRAPH_TREES, learns_real=True
+    ),
     "graph_paper": Recipe("triples", "forest", task="graph"),
     "arrow": Recipe(
         "lags", "boosting", task="arrow", train={"n_estimators": [300, 150], "learning_rate": 0.06}

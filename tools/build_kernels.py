@@ -24,6 +24,7 @@ MODULES = (
     "rcc.stats.ranks",
     "rcc.stats.normal",
     "rcc.models.classifiers.trees",
+    "rcc.models.graph.orders",
 )
 # LLVM would otherwise use half of each AVX-512 register.
 _TUNING = "-prefer-256-bit"

@@ -3,9 +3,11 @@
 learners: [graph_real, arrow, noise_form, lag]
 real: {validation_folds: [], test_folds: []}
 graph:
-  items: {train: 2400, calibration: 120}
+  items: {train: 3000, calibration: 200}
   simulate:
     extremes_every: 25
+    rows: {fewest: 80, typical: 800, most: 10000}
+    edges_per_column: [0.4, 2.6]
     real_flaws: {real_causes: 0.15, real_shapes: 0.12, parallel_measures: 0.12, repeated_rows: 0.1}
 arrow:
   items: {train: 12000, calibration: 2000}

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from rcc.cli import flags
 from rcc.cli.output import print_json, print_table
+from rcc.errors import InputError
 
 if TYPE_CHECKING:
     from rcc.data.tables.table import Table
     from rcc.present.graph.graph import Graph
 
-_SEARCH_OPTIONS = ("columns", "target", "threshold", "bootstrap", "random_state")
+_SEARCH_OPTIONS = ("columns", "condition", "target", "threshold", "bootstrap", "random_state")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,13 +20,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("path", metavar="PATH", help="a table; - is standard input")
     add("--names", nargs="+", metavar="NAME", help="name every column, for a file with no header")
     add("--columns", nargs="+", metavar="COLUMN", help="use only these")
+    add("--condition", metavar="COLUMN", help="rows with one value come from one experiment")
+    add(
+        "--intervened",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="VALUE=COLUMN",
+        help="what a condition acted on; repeat a value for more columns",
+    )
     add("--skeleton", metavar="EDGES.csv", help="only direct these edges")
     add("--target", metavar="COLUMN", help="say whether predicting it is causal or anticausal")
     add(
         "--threshold",
         type=float,
         metavar="P",
-        help="the probability that an edge needs (default: more than its reverse, and than none)",
+        help="the probability that an edge needs (default: a link is likelier than none)",
     )
     add("--bootstrap", type=int, default=0, metavar="N", help="measure stability on N resamples")
     add("--seed", type=int, default=0, dest="random_state", metavar="N", help="of the resamples")
@@ -81,9 +91,21 @@ def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph",
     from rcc.api import discover
 
     given = {name: value for name, value in vars(options).items() if name in _SEARCH_OPTIONS}
-    given |= flags.told(options)
+    given |= flags.told(options) | {"intervened": _intervened(getattr(options, "intervened", []))}
     graph = discover(table, model=options.model, skeleton=skeleton, **given)
     return graph, {} if truth is None else graph.compare(truth)
+
+
+def _intervened(given: list[str]) -> dict[str, list[str]]:
+    targets: dict[str, list[str]] = {}
+    for text in given:
+        value, sign, column = text.rpartition("=")
+        if not sign:
+            raise InputError(
+                f"--intervened takes VALUE=COLUMN, such as treated=dose, not {text!r}."
+            )
+        targets.setdefault(value, []).extend([column] * bool(column))
+    return targets
 
 
 def _edges(path: str | None, table: "Table", encoding: str | None) -> list[tuple[str, str]] | None:

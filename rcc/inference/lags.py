@@ -12,6 +12,7 @@ from rcc.diagnostics import Code, Diagnostic
 from rcc.errors import InputError
 from rcc.models.features.lag import Description, scaled, softened
 from rcc.models.lag import LagModel
+from rcc.stats.leakage import leaks, log_bayes_factors, strongest_paths
 from rcc.stats.seasonality import NOTHING, Background, seasons, standardised
 from rcc.support.arrays import Flags, Floats, Ints
 
@@ -25,10 +26,9 @@ _FEWEST_CHANGES = 4
 # Columns times lags, which bounds the cost.
 _MOST_LAGGED = 300
 _LINE, _SQUARE = 0, 1
-_PRIOR_ODDS = 0.08
+_PRIOR_ODDS, SAME_STEP_ODDS = 0.08, 0.15
+_ROWS_A_COLUMN = 5
 _SQUARE_PRIOR = 0.15
-# The share of a column's variance that a link is expected to explain.
-_TYPICAL_SHARE = 0.1
 _CLEAR_SIGN = 9
 _EVEN_ODDS = (0.25, 0.25, 0.25, 0.25)
 _LEAST_UNPREDICTED = 1e-3
@@ -98,6 +98,8 @@ class TimedTable(NamedTuple):
     probabilities : that one's past drives the other, given the pasts of the remaining columns.
     lags : in steps; 0 where the probability is below a half.
     signs : 1 or -1; 0 where the link goes both up and down, or the probability is below a half.
+    plain : the largest z-score of one's past, given only the other's own.
+    same_step : three such: the innovations' partial and plain z-scores, and their leaks.
     step : one step, in the units of the time.
     """
 
@@ -105,6 +107,8 @@ class TimedTable(NamedTuple):
     probabilities: Floats
     lags: Ints
     signs: Ints
+    plain: Floats
+    same_step: Floats
     step: float
     diagnostics: tuple[Diagnostic, ...]
 
@@ -150,26 +154,55 @@ def timed_table(
         _passed_on(column, values, moments)
         for column, values in zip(columns, moments.values.T, strict=True)
     ]
+    partial, plain = np.zeros((2, len(columns), len(terms.values)))
     for target in np.flatnonzero(usable).tolist():
         known = np.isfinite(remainders[target, past[:2]]).all(axis=0)
         gaps = terms.values[:, ~known]
         outcome = np.flatnonzero((terms.columns == target) & (terms.lags == 0))[0]
         regression = Regression(gram - gaps @ gaps.T, outcome, int(known.sum()))
-        innovation, scores = _scores(regression, terms, target)
+        innovation, *scores = _scores(regression, terms, target)
         innovations[target] = Column(columns[target].name, np.where(known, innovation, np.nan))
         # Bursts that columns share, and slow series, make chance coincidences larger.
         energy = np.square(innovation) * known
         bursts = squares @ energy / (np.diag(regression.gram) * energy[known].mean() + NOTHING)
         slowness = 1 + np.square(memory[target] * memory[terms.columns])
-        scores /= np.sqrt(np.maximum(bursts, 1) * slowness)
-        for source in np.flatnonzero(usable).tolist():
-            if source != target:
-                cell = source, target
-                link = _link(scores, terms, source, regression.rows)
-                probabilities[cell], lags[cell], signs[cell] = link
+        partial[target], plain[target] = scores / np.sqrt(np.maximum(bursts, 1) * slowness)
+    rows, pairs = past.shape[1], np.outer(usable, usable) & ~np.eye(len(columns), dtype=bool)
+    strongest, clearest = np.zeros((2, len(columns), len(columns)))
+    for source in np.flatnonzero(usable).tolist():
+        own = (terms.columns == source) & (terms.lags > 0)
+        strongest[source], clearest[source] = (
+            np.abs(z[:, own]).max(axis=1) for z in (partial, plain)
+        )
+    together, alone = _z_scores(innovations, usable)
+    paths = strongest_paths(np.hypot(together, np.maximum(strongest, strongest.T)), rows)
+    same_step = np.array(
+        [together, alone, leaks(together, alone, paths, np.triu(pairs), rows, SAME_STEP_ODDS)]
+    )
+    # What leaks within a step does so across steps too.
+    factors = log_bayes_factors(partial, same_step[2][terms.columns].T, rows)
+    for source, target in np.argwhere(pairs):
+        link = _link(partial[target], factors[target], terms, source)
+        probabilities[source, target], lags[source, target], signs[source, target] = link
     unused = [Code.NO_DELAYED_LINK.of(*one.columns, detail=one.message) for one in reasons if one]
     diagnostics = (*moments.diagnostics, *unused)
-    return TimedTable(innovations, probabilities, lags, signs, moments.step, diagnostics)
+    return TimedTable(
+        innovations, probabilities, lags, signs, clearest, same_step, moments.step, diagnostics
+    )
+
+
+def _z_scores(innovations: Sequence[Column], usable: Flags) -> tuple[Floats, Floats]:
+    """Return Fisher's z of each correlation, given all other columns and alone."""
+    values = np.nan_to_num([column.values for column in innovations]) * usable[:, None]
+    values /= np.linalg.norm(values, axis=1, keepdims=True) + 1e-300
+    width, rows = values.shape
+    plain = partial = values @ values.T
+    if rows > _ROWS_A_COLUMN * width:
+        precision = np.linalg.inv(plain + 1e-4 * np.eye(width))
+        partial = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
+    scale = np.sqrt(rows) * ~np.eye(width, dtype=bool)
+    together, alone = (scale * np.arctanh(r.clip(-0.9999, 0.9999)) for r in (partial, plain))
+    return together, alone
 
 
 def unfit(column: Column, values: Floats, moments: Moments) -> Diagnostic | None:
@@ -244,8 +277,8 @@ def _terms(filled: Floats, past: Ints, usable: Flags) -> _Terms:
     return _Terms(values, columns, lags, shapes)
 
 
-def _scores(regression: Regression, terms: _Terms, target: int) -> tuple[Floats, Floats]:
-    """Return the target's innovation, and each term's normal score given the other columns."""
+def _scores(regression: Regression, terms: _Terms, target: int) -> tuple[Floats, Floats, Floats]:
+    """Return the target's innovation, and each term's z-score with the other columns and without."""
     own, earlier = terms.columns == target, terms.lags > 0
     kept = np.flatnonzero(own & earlier & (terms.lags <= 2) & (terms.shapes == _LINE)).tolist()
     from_past = regression.select(kept, earlier)
@@ -261,16 +294,16 @@ def _scores(regression: Regression, terms: _Terms, target: int) -> tuple[Floats,
         for source in set(terms.columns[chosen]) - {target}:
             its_past = (terms.columns == source) & earlier
             scores[its_past] = regression.scores([t for t in chosen if not its_past[t]])[its_past]
-    return innovation, np.abs(both).min(axis=0) * np.sign(both[0]) * (both[0] * both[1] > 0)
+    partial = np.abs(both).min(axis=0) * np.sign(both[0]) * (both[0] * both[1] > 0)
+    return innovation, partial, regression.scores(regression.select(kept, earlier & own))
 
 
-def _link(scores: Floats, terms: _Terms, source: int, count: int) -> tuple[float, int, int]:
-    """Average Zellner's Bayes factor over a source's terms, with short lags the likelier."""
+def _link(scores: Floats, factors: Floats, terms: _Terms, source: int) -> tuple[float, int, int]:
+    """Average the log Bayes `factors` of a source's terms, with short lags the likelier."""
     own = (terms.columns == source) & (terms.lags > 0)
     scores, lags, shapes = scores[own], terms.lags[own], terms.shapes[own]
     prior = np.where(shapes == _SQUARE, _SQUARE_PRIOR, 1) / lags
-    g = _TYPICAL_SHARE * count
-    factors = np.log(prior / prior.sum()) + (np.square(scores) * g / (1 + g) - np.log1p(g)) / 2
+    factors = np.log(prior / prior.sum()) + factors[own]
     probability = float(expit(logsumexp(factors) + np.log(_PRIOR_ODDS)))
     if probability < 0.5:
         return probability, 0, 0

@@ -82,11 +82,17 @@ class _Names:
         self.counts = spelled(question.counts)
         self.design = [*self.adjust, *self.group, *self.time]
         self.weights, self.by = spelled(question.weights), spelled(question.by)
+        self.condition, self.intervened = spelled(question.condition), question.intervened or {}
         self.instruments = list(dict.fromkeys(spelled(*question.instrument)))
         self.randomised = spelled(*question.randomised)
         self.numeric += self.weights
         # Rows that are compared within subgroups may have those held fixed too.
-        self.design += [*self.weights, *self.instruments, *(set(self.by) - set(self.design))]
+        self.design += [
+            *self.weights,
+            *self.condition,
+            *self.instruments,
+            *(set(self.by) - set(self.design)),
+        ]
         chosen = list(dict.fromkeys(spelled(*question.columns or ())))
         self.required = [*self.asked, *self.design, *chosen]
         self.knowledge = _knowledge(question.knowledge, table, self.randomised)
@@ -183,6 +189,8 @@ def _read(table: Table, names: _Names, is_joint: bool) -> Prepared:
     prepared.design = Design(tuple(columns[name] for name in names.adjust), group, time)
     prepared.counts, prepared.randomised = names.counts, names.randomised
     prepared.instruments = [columns[name] for name in names.instruments]
+    prepared.condition = columns[names.condition[0]] if names.condition else None
+    prepared.intervened = names.intervened
     prepared.by = columns[names.by[0]] if names.by else None
     prepared.weights = _weights(table, columns[names.weights[0]]) if names.weights else None
     for name, refusal in unreadable.items():
@@ -209,7 +217,7 @@ def _screened(
     name = column.name
     found: list[Diagnostic] = []
     is_needed = name in names.asked or name in names.design
-    if name in names.group:
+    if name in names.group or name in names.condition:
         return column, found
     if name in names.numeric and column.kind == Kind.CATEGORICAL:
         raise InputError(f"{table.source}: {name!r} holds categories, but was named as a number.")
@@ -271,7 +279,7 @@ def _category_codes(
     prepared: Prepared, columns: dict[str, Column], names: _Names
 ) -> dict[str, Column]:
     """An outcome stays a number, since only its user knows whether its mean has a meaning."""
-    exempt = {*names.numeric, *names.outcome, *names.group, *names.time}
+    exempt = {*names.numeric, *names.outcome, *names.group, *names.time, *names.condition}
     whole = [c for c in columns.values() if c.name not in exempt]
     whole = [c for c in whole if is_category_code(_as_written(prepared.table, c))]
     if not whole:

@@ -1,9 +1,9 @@
 """What `prepare` returns: the columns to use, and what is known of them and of their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,6 +86,8 @@ class Prepared:
     instruments: list[Column] = field(default_factory=list)
     weights: Column | None = None
     by: Column | None = None
+    condition: Column | None = None
+    intervened: Mapping[Any, Sequence[str]] = field(default_factory=dict)
     variables: list[Column] = field(default_factory=list)
     auxiliary: list[Column] = field(default_factory=list)
     derived: dict[str, Derived] = field(default_factory=dict)

@@ -43,6 +43,8 @@ class Question:
     instrument: Sequence[str] = ()
     weights: str | None = None
     by: str | None = None
+    condition: str | None = None
+    intervened: Mapping[Any, Sequence[str]] | None = None
     is_whole: bool = True
 
     def __post_init__(self) -> None:
@@ -50,11 +52,23 @@ class Question:
             given = getattr(self, field)
             listed = [given] if isinstance(given, str) else [] if given is None else list(given)
             object.__setattr__(self, field, listed)
-        for name in (*self.adjust, self.group, self.time, self.counts, self.weights, self.by):
+        for name in (
+            *self.adjust,
+            self.group,
+            self.time,
+            self.counts,
+            self.weights,
+            self.by,
+            self.condition,
+        ):
             if not isinstance(name, str | int | None):
                 raise InputError(
                     "With a table, adjust, group, time and the like are names of its columns."
                 )
+        if not isinstance(self.intervened, Mapping | None):
+            raise InputError("intervened maps each condition to the columns that it acted on.")
+        if self.intervened and self.condition is None:
+            raise InputError("--intervened needs --condition, the column that names each row's.")
 
     def only_pair(self, table: Table) -> list[str]:
         """Return the table's two columns that are not otherwise named, if there are just two."""

@@ -48,6 +48,16 @@ def additive(rng: Generator, parents: Parents) -> Floats:
     return _total(rng, parents) + _noise(rng, parents, 0.12, 1.6)
 
 
+def uneven(rng: Generator, parents: Parents) -> Floats:
+    """Σ bX + E or Σ b f(X) + E, in which some links are thirty times weaker than others."""
+    terms = parents if rng.random() < 0.8 else [standardise(any_curve(rng, x)) for x in parents]
+    slopes = [random_sign(rng) * log_uniform(rng, 0.035, 1) for _ in parents]
+    errors = (
+        noise(rng, len(parents[0])) if rng.random() < 0.4 else rng.standard_normal(len(parents[0]))
+    )
+    return np.asarray(slopes @ np.array(terms) + errors)
+
+
 def gaussian_process(rng: Generator, parents: Parents) -> Floats:
     """Σ f(X) + E, with wavy curves and Gaussian noise."""
     errors = log_uniform(rng, 0.15, 1.2) * rng.standard_normal(len(parents[0]))
@@ -142,7 +152,7 @@ MECHANISMS: dict[str, Callable[[Generator, Parents], Floats]] = {
     mechanism.__name__: mechanism
     for mechanism in (
         *(linear, additive, gaussian_process, post_nonlinear, single_index, location_scale),
-        *(multiplicative, interacting, pairwise, network, mediated),
+        *(multiplicative, interacting, pairwise, uneven, network, mediated),
         *(dose_response, stepped, ratio, shape_shift),
     )
 }

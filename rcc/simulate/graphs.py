@@ -105,6 +105,7 @@ class GraphSimulator(Settings):
             "multiplicative": 1.5,
             "interacting": 2.5,
             "pairwise": 3,
+            "uneven": 4,
         },
         validate_default=True,
     )

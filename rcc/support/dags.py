@@ -25,6 +25,25 @@ def add_path(reach: Flags, cause: int, effect: int) -> None:
     reach |= np.outer(before, after)
 
 
+def colliders(edges: Flags) -> Flags:
+    """Flag the edges a → m for which some b → m has no edge with a."""
+    apart = ~(edges | edges.T | np.eye(len(edges), dtype=bool))
+    return np.asarray(edges & (apart.astype(np.float32) @ edges > 0))
+
+
+def compelled(edges: Flags, arrows: Flags) -> Flags:
+    """Add to `arrows` those of `edges` whose reverse would make a new collider or a cycle.
+
+    These are the first two of Meek's rules (1995).
+    """
+    apart = ~(edges | edges.T | np.eye(len(edges), dtype=bool))
+    while True:
+        more = edges & ~arrows & ((arrows.T.astype(np.float32) @ apart > 0) | reachable(arrows))
+        if not more.any():
+            return arrows
+        arrows = arrows | more
+
+
 class Constraints(NamedTuple):
     """Matrices over the columns. No path may lead from j to i where `earlier[i, j]`."""
 

@@ -39,8 +39,6 @@ _MOST_LOADING = 0.99
 _MISFIT = 0.04
 # The z-score of a partial correlation that counts as a direct link: two standard errors.
 _DIRECT = 2.0
-# Nats; about a correlation of 0.3.
-_MATERIAL = 0.047
 
 
 def has_many_gaps(basis: Basis) -> Flags:
@@ -110,20 +108,6 @@ def within(blocks: list[Block], width: int) -> Flags:
     for block in blocks:
         inside[np.ix_(block, block)] = True
     return inside & ~np.eye(width, dtype=bool)
-
-
-def marks_that_matter(chances: Floats, basis: Basis, blocks: list[Block]) -> Floats:
-    """Keep one mark a column or block, likeliest first, among pairs that go together closely."""
-    inside = within(blocks, len(chances))
-    pairs = np.argwhere(np.triu((chances > 0.5) & ~inside))
-    pairs = pairs[dependence(basis, pairs, pairs[:, :0]).information[:, 0] > _MATERIAL]
-    unit = (inside | np.eye(len(chances), dtype=bool)).argmax(axis=1)
-    kept, marked = np.zeros_like(chances), np.zeros(len(chances), bool)
-    for x, y in pairs[np.argsort(-chances[*pairs.T], kind="stable")]:
-        if not marked[unit[[x, y]]].any():
-            kept[x, y] = kept[y, x] = chances[x, y]
-            marked[unit[[x, y]]] = True
-    return kept
 
 
 def _factors(

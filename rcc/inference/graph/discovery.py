@@ -1,6 +1,7 @@
 """Finds the causal graph of a table, and withdraws edges that rest on too few independent rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -12,11 +13,10 @@ from rcc.data.tables.table import Table
 from rcc.diagnostics import Code, Diagnostic, collected, once, warning_texts
 from rcc.errors import InputError
 from rcc.inference.graph.edges import Found, find_edges
-from rcc.inference.graph.structure import Confounded, Edge, HiddenCause, Structure
+from rcc.inference.graph.structure import Confounded, Edge, Grounds, HiddenCause, Structure
 from rcc.models.graph.independence import SIZE
 from rcc.models.graph.model import GraphModel
-from rcc.models.graph.search import choose_edges
-from rcc.models.store import bundled
+from rcc.preparation.conditions import Conditions, read_conditions
 from rcc.preparation.knowledge import Knowledge, edge_matrix
 from rcc.preparation.prepare import FEWEST_VALUES, prepare, varying
 from rcc.preparation.prepared import Prepared
@@ -24,11 +24,9 @@ from rcc.preparation.question import Design, Question
 from rcc.preparation.rows import are_steps_linked
 from rcc.stats.dependence import link_p_value
 from rcc.support.arrays import Floats, Ints
-from rcc.support.dags import Constraints
+from rcc.support.dags import Constraints, reachable
 from rcc.support.jobs import progress
 
-# Lags make many tests, so a delayed link must be clearly likelier than none.
-_LAG_THRESHOLD = 0.7
 _FEWEST_INDEPENDENT_ROWS = 30
 # The chance of one false link in a whole table.
 _RISK = 0.02
@@ -54,41 +52,33 @@ def search(
     design: Design,
     known: Constraints,
     threshold: float | None,
+    conditions: Conditions | None = None,
 ) -> Searched:
     if design.adjust or (design.group and not design.time):
         columns = [design.residuals(column) for column in columns]
     if design.time is None:
-        return Searched(find_edges(model, columns, known, threshold), columns)
+        return Searched(find_edges(model, columns, known, threshold, conditions), columns)
 
     # Imported late: most tables have no time.
-    from rcc.inference.lags import timed_table
+    from rcc.inference.graph.series import find_in_series
 
-    timed = timed_table(bundled("lag"), columns, design.time.values, design.group_codes)
-    barred = known.barred if known.skeleton is None else known.barred | ~known.skeleton
-    chances, bar = timed.probabilities * ~barred, threshold or _LAG_THRESHOLD
-    ranks = np.argsort(np.argsort([column.name for column in columns]))
-    delayed = choose_edges(chances, known._replace(skeleton=None), bar, ranks) & (chances >= bar)
-    found = find_edges(
-        model, timed.innovations, known._replace(required=known.required | delayed), threshold
-    )
-    found = found._replace(
-        probabilities=np.where(delayed & ~known.required, chances, found.probabilities),
-        signs=np.where(delayed, timed.signs, found.signs),
-    )
-    loops = [
-        f"{columns[i].name} → {columns[j].name}"
-        for i, j in np.argwhere((chances >= bar) & ~delayed)
-    ]
-    detail = f"{', '.join(loops[:10])} would close a loop, and cannot be drawn."
-    feedback = [Code.FEEDBACK.of(detail=detail)] if loops else []
-    return Searched(found, timed.innovations, timed.lags * delayed, [*timed.diagnostics, *feedback])
+    groups = design.group_codes
+    if conditions is not None:
+        # Each condition is a recording of its own.
+        both = np.column_stack(
+            [conditions.codes, 0 * conditions.codes if groups is None else groups]
+        )
+        groups = np.where(
+            np.isnan(both[:, 1]), np.nan, np.unique(both, axis=0, return_inverse=True)[1]
+        )
+    return Searched(*find_in_series(model, columns, design.time.values, groups, known, threshold))
 
 
 def withdraw_doubtful(
     found: Found, columns: Sequence[Column], design: Design, prepared: Prepared, known: Constraints
 ) -> tuple[Found, list[Diagnostic]]:
     """Return what stands, and each way in which the rows, in the file's order, are dependent."""
-    links = found.edges | (found.confounded > 0)
+    links = found.edges.copy()
     for block in found.blocks:
         links[np.ix_(block, block)] = True
     significance = _RISK / max(len(columns) * (len(columns) - 1) / 2, 2)
@@ -131,6 +121,7 @@ def withdraw_doubtful(
     found = found._replace(
         edges=edges,
         probabilities=found.probabilities * standing,
+        links=found.links * standing,
         confounded=found.confounded * standing,
         oriented=found.oriented & edges & orientable,
         blocks=[block for block in blocks if len(block) > 2],
@@ -185,6 +176,8 @@ def search_graph(
     skipped = {one.columns[0]: one.facts["reason"] for one in diagnostics if one.leaves_out}
     skipped |= dict.fromkeys(prepared.design.names, _IN_THE_DESIGN)
     skipped |= dict.fromkeys(prepared.counts, _IN_THE_DESIGN)
+    if prepared.condition is not None:
+        skipped[prepared.condition.name] = "it gives the rows' conditions"
     skipped = {n: skipped.get(n, "it was not chosen") for n in table.names if n not in names}
     if target is not None and target not in names:
         raise InputError(f"The target {target!r} is left out: {skipped[target]}.")
@@ -195,28 +188,41 @@ def search_graph(
         unused = [name for name in (*skipped, *prepared.merged) if name not in names]
         known = constraints(prepared.knowledge, skeleton, names, unused)
         known.forbidden[[name in prepared.derived for name in names]] = True
-        searched = search(model, [column[rows] for column in used], design[rows], known, threshold)
+        conditions = None
+        if prepared.condition is not None:
+            conditions = read_conditions(table, prepared.condition, prepared.intervened, names)
+            conditions = conditions.of_rows(rows)
+        columns = [column[rows] for column in used]
+        searched = search(model, columns, design[rows], known, threshold, conditions)
     seen, back = searched.columns, np.argsort(rows)
     seen = [column[back] for column in seen] if design.time is None else seen
-    standing, doubts = withdraw_doubtful(searched.found, seen, design[rows[back]], prepared, known)
-    used, design = [column[rows] for column in used], design[rows]
-    edges, probabilities, confounded = standing[:3]
+    standing, doubts = searched.found, list[Diagnostic]()
+    # The search over conditions has allowed for their runs of rows.
+    if conditions is None:
+        standing, doubts = withdraw_doubtful(standing, seen, design[rows[back]], prepared, known)
+    edges, probabilities, oriented = standing.edges, standing.probabilities, standing.oriented
     with collected():
-        stability = _stability(model, used, design, known, threshold, bootstrap, random_state)
+        stability = _stability(
+            partial(search, model, known=known, threshold=threshold),
+            columns, design[rows], conditions, bootstrap, random_state,
+        )  # fmt: skip
     # An edge that claims no direction is the same edge either way round.
-    stability = np.where(standing.oriented, stability, stability + stability.T)
-    shown = probabilities
-    if getattr(model, "real_stage_", None) is not None:
-        shown = np.where(standing.oriented, probabilities, probabilities + probabilities.T)
+    stability = np.where(oriented, stability, np.minimum(stability + stability.T, 1))
+    shown, confounded = np.where(oriented, probabilities, standing.links), standing.confounded
+    bases = np.where(standing.bases == Grounds.KNOWLEDGE, _told(prepared, names), standing.bases)
+    looping = oriented & reachable(oriented).T
     found = [
         Edge(
             names[i],
             names[j],
             round(float(shown[i, j]), 6),
             float(stability[i, j]) if bootstrap else None,
-            bool(standing.oriented[i, j]),
+            bool(oriented[i, j]),
             int(standing.signs[i, j]),
             None if searched.lags is None else int(searched.lags[i, j]),
+            Grounds(bases[i, j]).name.lower() if oriented[i, j] else None,
+            bool(confounded[i, j]),
+            bool(looping[i, j]),
         )
         for i, j in np.argwhere(edges)
     ]
@@ -237,6 +243,13 @@ def search_graph(
         [HiddenCause(tuple(names[j] for j in block)) for block in standing.blocks],
         once([*diagnostics, *remarks, *searched.diagnostics, *doubts]),
     )
+
+
+def _told(prepared: Prepared, names: Sequence[str]) -> Ints:
+    """What the user knows of a column that was assigned at random rests on an experiment."""
+    return np.where(np.isin(names, prepared.randomised), Grounds.EXPERIMENT, Grounds.KNOWLEDGE)[
+        :, None
+    ]
 
 
 def _nodes(
@@ -260,11 +273,10 @@ def _nodes(
 
 
 def _stability(
-    model: GraphModel,
+    searching: Callable[..., Searched],
     columns: Sequence[Column],
     design: Design,
-    known: Constraints,
-    threshold: float | None,
+    conditions: Conditions | None,
     resamples: int,
     random_state: int,
 ) -> Floats:
@@ -278,7 +290,8 @@ def _stability(
             # Lags need moments that follow one another.
             kept = np.roll(np.argsort(design.time.values), rng.integers(rows))[: rows // 2]
         sample = [column[kept] for column in columns]
-        counts += search(model, sample, design[kept], known, threshold).found.edges
+        own = conditions and conditions.of_rows(kept)
+        counts += searching(sample, design[kept], conditions=own).found.edges
     return counts / max(resamples, 1)
 
 

@@ -6,12 +6,15 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 from sklearn.isotonic import isotonic_regression
 
 from rcc.data.columns import Column, Kind
 from rcc.data.corpus import MOST_COARSE_VALUES
 from rcc.diagnostics import Code, remark
-from rcc.inference.graph.blocks import find_blocks, marks_that_matter, retested, within
+from rcc.inference.graph.blocks import find_blocks, retested, within
+from rcc.inference.graph.experiments import search_experiments
+from rcc.inference.graph.structure import Grounds
 from rcc.models.graph.basis import Basis, Variables, sampled_rows
 from rcc.models.graph.independence import dependence, own_term
 from rcc.models.graph.model import GraphModel
@@ -23,9 +26,11 @@ from rcc.models.graph.search import (
     choose_edges,
     edge_probabilities,
 )
+from rcc.preparation.conditions import Conditions
+from rcc.preparation.question import Design
 from rcc.stats.normal import normality_p_value
 from rcc.support.arrays import Flags, Floats, Ints
-from rcc.support.dags import Constraints, reachable
+from rcc.support.dags import Constraints, colliders, compelled, reachable
 
 # An arrow needs this share of its edge's probability.
 SETTLED = 0.75
@@ -48,21 +53,30 @@ _FLAG_LEVELS = 3
 _MOST_ROWS = 5000
 
 
-def oriented_edges(
-    edges: Flags, probabilities: Floats, confounded: Floats, known: Constraints, table: Variables
-) -> Flags:
-    """A Gaussian pair looks the same either way round, so only its neighbours can orient it."""
-    sure = edges & (probabilities > SETTLED * (probabilities + probabilities.T))
-    sure &= probabilities > probabilities.T + confounded
-    oriented = edges & known.barred.T
-    for cause, effect in np.argwhere(sure & ~oriented):
-        oriented[cause, effect] = not is_gaussian(table, *sorted((cause, effect)))
-    apart = ~(edges | edges.T | np.eye(len(edges), dtype=bool))
-    oriented |= sure & _joins(apart, edges)
-    # Meek's rules: the other direction would make a new collider, or a cycle.
-    while (more := sure & ~oriented & (_joins(oriented.T, apart) | reachable(oriented))).any():
-        oriented |= more
-    return np.asarray(oriented)
+def arrows(
+    edges: Flags, relations: Floats, known: Constraints, table: Variables, tested: Flags
+) -> Ints:
+    """Return the `Grounds` of each arrow, and 0 for the rest. Experiments have `tested` some links.
+
+    A Gaussian pair looks the same either way round, so only its neighbours can orient it.
+    """
+    forward = relations[:, :, FORWARD]
+    sure = edges & (forward > SETTLED * (forward + forward.T))
+    sure &= forward > forward.T + relations[:, :, CONFOUNDED]
+    scatter = sure.copy()
+    for cause, effect in np.argwhere(sure):
+        scatter[cause, effect] = not is_gaussian(table, *sorted((cause, effect)))
+    bases = np.zeros(edges.shape, int)
+    for grounds, found in (
+        (Grounds.KNOWLEDGE, edges & known.barred.T),
+        (Grounds.EXPERIMENT, sure & tested),
+        (Grounds.COLLIDER, sure & colliders(edges)),
+        (Grounds.SCATTER, scatter),
+    ):
+        # An arrow that follows from others rests on what they do.
+        found = found | (compelled(edges, found | (bases > 0)) & sure)
+        bases[found & (bases == 0)] = grounds
+    return bases
 
 
 def _joins(first: Flags, second: Flags) -> Flags:
@@ -203,16 +217,18 @@ def without_rare_levels(column: Column) -> Column:
 class Found(NamedTuple):
     """Matrices over the columns, in which [i, j] speaks of i → j.
 
-    `edges` is acyclic, and holds an edge that is not `oriented` in its likelier direction.
-    `confounded` is the probability of that for the pairs marked so, and otherwise zero. Each of
+    `edges` holds one that is not `oriented` in its likelier direction. `links` is the probability
+    of any direct link, and `confounded` that of a hidden cause for the pairs marked so. Each of
     `blocks` lists the columns that are parallel measures of one hidden cause.
     """
 
     edges: Flags
     probabilities: Floats
+    links: Floats
     confounded: Floats
     oriented: Flags
     signs: Ints
+    bases: Ints
     blocks: list[list[int]]
 
 
@@ -221,14 +237,47 @@ def find_edges(
     columns: Sequence[Column],
     known: Constraints | None = None,
     threshold: float | None = None,
+    conditions: Conditions | None = None,
 ) -> Found:
     known = Constraints.none(len(columns)) if known is None else known
     columns = list(map(without_rare_levels, columns))
+    if conditions is not None:
+        return _from_experiments(model, columns, known, threshold, conditions)
     if known.says_anything:
         relations = model.guided_relations(columns, known)
     else:
         relations = model.relations(columns, known.skeleton)
     return settle(model, columns, relations, known, threshold)
+
+
+def _from_experiments(
+    model: GraphModel,
+    columns: Sequence[Column],
+    known: Constraints,
+    threshold: float | None,
+    conditions: Conditions,
+) -> Found:
+    """The search gives the links, and the arrows that experiments or colliders compel.
+
+    The model gives the other directions, from the rows' scatter within their conditions.
+    """
+    chances, tested, log_odds = search_experiments(columns, conditions, known)
+    links = chances + chances.T
+    edges = (links > 0.5) & (chances > chances.T)
+    tested = compelled(edges, edges & tested)
+    settled = compelled(edges, tested | colliders(edges))
+    within = Design((), Column.of("condition", 1.0 * conditions.codes, categorical=True))
+    columns = [within.residuals(column) for column in columns]
+    shares = model.relations(columns, links > 0.1)[:, :, :NO_EDGE] + 1e-9
+    shares[:, :, :CONFOUNDED] *= np.exp(np.dstack([log_odds, -log_odds]).clip(-10, 10) / 2)
+    relations = np.where(
+        (settled | settled.T)[:, :, None],
+        np.dstack([chances, chances.T, 0 * links]),
+        shares * (links / shares.sum(axis=2))[:, :, None],
+    )
+    relations = np.dstack([relations, 1 - links])
+    tested |= ~(settled | settled.T) & (log_odds > logit(SETTLED))
+    return settle(model, columns, relations, known, threshold, tested)
 
 
 def settle(
@@ -237,54 +286,61 @@ def settle(
     relations: Floats,
     known: Constraints,
     threshold: float | None = None,
+    tested: Flags | None = None,
 ) -> Found:
-    """Turn the probabilities of each pair of columns into one graph."""
+    """Turn the probabilities of each pair of columns into one graph.
+
+    Relations that come with the arrows that experiments have `tested` are taken as they stand.
+    """
     # All work is in the table's own order, so that no tie is settled by a column's position.
     table = Variables.of(columns, _MOST_ROWS)
     order, basis = table.order, Basis(table)
-    columns, known = [columns[j] for j in order], known.reordered(order)
-    relations = relations[np.ix_(order, order)]
-    # A model without the real stage keeps the edges that it was released with.
-    refined = getattr(model, "real_stage_", None) is not None
+    both, back = np.ix_(order, order), np.ix_(np.argsort(order), np.argsort(order))
+    columns, known, relations = [columns[j] for j in order], known.reordered(order), relations[both]
+    blocks: list[list[int]] = []
+    if tested is None:
+        relations, known, blocks = _reviewed(model, relations, known, basis, table)
+    relations = _causal_where_ordered(relations, known.barred)
+    probabilities = edge_probabilities(relations, known)
+    links = 1 - relations[:, :, NO_EDGE] if known.skeleton is None else 1.0 * known.skeleton
+    links = np.where(known.required | known.required.T, 1, links * ~(known.barred & known.barred.T))
+    wanted = links > 0.5 if threshold is None else links >= threshold
+    edges = choose_edges(probabilities, wanted, known, _tie_order(columns))
+    tested = np.zeros_like(edges) if tested is None else tested[both]
+    bases = arrows(edges, relations, known, table, tested)
+    oriented = (bases > 0) & (probabilities >= (threshold or 0))
+    hidden = relations[:, :, CONFOUNDED]
+    marked = (hidden > links / 2) & (edges | edges.T) & ~(oriented | oriented.T)
+    signs = edge_signs(columns, table, basis, edges, oriented)
+    matrices = edges, probabilities, links, hidden * marked, oriented, signs, bases
+    return Found(
+        *(matrix[back] for matrix in matrices),
+        sorted(sorted(order[block].tolist()) for block in blocks),
+    )
+
+
+def _reviewed(
+    model: GraphModel, relations: Floats, known: Constraints, basis: Basis, table: Variables
+) -> tuple[Floats, Constraints, list[list[int]]]:
+    """Correct the model's answers by what only the whole table shows."""
+    # The real stage judges each link by its two columns, and so loses sight of their neighbours.
+    has_real_stage, blocks = getattr(model, "real_stage_", None) is not None, []
     if known.skeleton is None:
         relations = retested(relations, basis, known.upstream)
-    if refined:
+    if has_real_stage:
         relations = with_colliders(relations, basis)
     if known.says_anything:
         known = with_consequences(known, relations, basis)
+    if has_real_stage and known.skeleton is None:
         relations = _causal_where_ordered(relations, known.barred)
-    blocks: list[list[int]] = []
-    if refined and known.skeleton is None:
         blocks = find_blocks(relations, basis, table.kinds, known)
-        inside = within(blocks, len(columns))[:, :, None]
-        outside = np.where(inside, np.eye(4)[NO_EDGE], relations)
-        relations = np.where(
-            inside, np.eye(4)[CONFOUNDED], with_doubts_unoriented(outside, basis, table)
+        inside, absent = within(blocks, len(relations)), relations[:, :, NO_EDGE]
+        parallel = np.dstack([0 * absent, 0 * absent, 1 - absent, absent])
+        outside = with_doubts_unoriented(
+            np.where(inside[:, :, None], np.eye(4)[NO_EDGE], relations), basis, table
         )
-    probabilities = edge_probabilities(relations, known)
-    # An edge may stay unoriented, so its two directions count together against each rival.
-    bar = relations[:, :, CONFOUNDED:].max(axis=2) - probabilities.T if refined else None
-    edges = choose_edges(probabilities, known, threshold, _tie_order(columns), bar)
-    oriented = oriented_edges(edges, probabilities, relations[:, :, CONFOUNDED], known, table)
-    if known.says_anything:
-        # An edge that had to be turned keeps its probability.
-        turned = edges & (probabilities < probabilities.T)
-        probabilities = np.where(turned | turned.T, probabilities.T, probabilities)
-    marks = relations[:, :, CONFOUNDED] * (
-        (relations.argmax(axis=2) == CONFOUNDED) & ~(edges | edges.T)
-    )
-    if refined:
-        marks = marks_that_matter(marks, basis, blocks)
-    signs = edge_signs(columns, table, basis, edges, oriented)
-    back = np.ix_(np.argsort(order), np.argsort(order))
-    return Found(
-        edges[back],
-        probabilities[back],
-        marks[back],
-        oriented[back],
-        signs[back],
-        sorted(sorted(order[block].tolist()) for block in blocks),
-    )
+        relations = np.where(inside[:, :, None], parallel, outside)
+    return relations, known, blocks
 
 
 def _causal_where_ordered(relations: Floats, barred: Flags) -> Floats:

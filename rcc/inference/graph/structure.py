@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,12 @@ from rcc.support.arrays import Flags, Floats
 from rcc.support.dags import reachable
 
 
+class Grounds(IntEnum):
+    """What an arrow rests on."""
+
+    KNOWLEDGE, EXPERIMENT, TIME, COLLIDER, SCATTER = range(1, 6)
+
+
 @dataclass(frozen=True)
 class Edge:
     """`stability` is the share of resampled tables that give the same edge, if any were drawn.
@@ -19,6 +26,9 @@ class Edge:
     Where the data cannot tell the direction, `oriented` is false and `cause` is only the likelier
     end. `sign` is 1 if the effect rises with the cause, -1 if it falls, and otherwise 0. `lag`
     counts the steps by which the cause comes first, if the rows were given a time.
+
+    `basis` says what an arrow rests on: knowledge, experiment, time, collider or scatter. A link
+    is `confounded` if a hidden cause may make it, and `feedback` if it lies on a loop of arrows.
     """
 
     cause: str
@@ -28,6 +38,9 @@ class Edge:
     oriented: bool = True
     sign: int = 0
     lag: int | None = None
+    basis: str | None = None
+    confounded: bool = False
+    feedback: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,7 +52,7 @@ class HiddenCause:
 
 @dataclass(frozen=True)
 class Confounded:
-    """Two columns with no edge, which may share a hidden cause."""
+    """Two columns whose link may come from a hidden cause."""
 
     x: str
     y: str
@@ -167,7 +180,7 @@ def compare(found: Flags, truth: Flags, oriented: Flags | None = None) -> dict[s
 
     An edge of `found` that is not `oriented` claims no direction: it is neither right nor
     reversed, and adds to the SHD unless `truth` too holds it in both directions.
-    Precision with nothing found, or recall with nothing to find, is 1.
+    Precision with nothing found, or recall with nothing to find, is None.
     """
     arrows = found if oriented is None else found & oriented
     unoriented = (found & ~arrows) | (found & ~arrows).T
@@ -187,11 +200,11 @@ def compare(found: Flags, truth: Flags, oriented: Flags | None = None) -> dict[s
     }
 
 
-def _agreement(found: Flags, truth: Flags) -> dict[str, float]:
+def _agreement(found: Flags, truth: Flags) -> dict[str, float | None]:
     right, claimed, real = int((found & truth).sum()), int(found.sum()), int(truth.sum())
     return {
         "right": right,
-        "precision": right / claimed if claimed else 1.0,
-        "recall": right / real if real else 1.0,
+        "precision": right / claimed if claimed else None,
+        "recall": right / real if real else None,
         "f1": 2 * right / (claimed + real) if claimed + real else 1.0,
     }

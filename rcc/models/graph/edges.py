@@ -143,7 +143,11 @@ class EdgeFeatures(TableFeaturizer):
         known = Constraints.none(len(table)) if known is None else known
         free, upstream = ~known.barred, known.upstream
         separation = Separation(basis, upstream)
-        candidates = self._screen(basis, separation, known) if skeleton is None else skeleton
+        allowed = free if skeleton is None else free & skeleton
+        found, further = self._further(table, basis, separation, allowed)
+        candidates = (
+            self._screen(basis, separation, known) | found if skeleton is None else skeleton
+        )
         pairs = np.argwhere(np.triu(candidates))
         x, y = pairs.T
 
@@ -155,7 +159,7 @@ class EdgeFeatures(TableFeaturizer):
         leaning = np.where(free == free.T, leaning, np.where(free, 1, -1) * np.abs(leaning))
         guided, searches = _searches(basis, candidates & free, leaning)
         matrices = searches | collider_evidence(basis, separation, candidates, leaning)
-        matrices |= _standing(separation.weakest, candidates, leaning)
+        matrices |= _standing(separation.weakest, candidates, leaning) | further
         measures = {f"pair_{name}": values for name, values in plain.items()}
         measures |= {name: np.c_[matrix[x, y], matrix[y, x]] for name, matrix in matrices.items()}
         measures |= {name: values[pairs] for name, values in _columns(table, basis).items()}
@@ -166,12 +170,18 @@ class EdgeFeatures(TableFeaturizer):
         measures["candidates_a_column"] = np.full(len(pairs), len(pairs) / len(table))
         return pairs, measures, sides
 
+    def _further(
+        self, table: Variables, basis: Basis, separation: Separation, allowed: Flags
+    ) -> tuple[Flags, Measures]:
+        """Return further candidates, and matrices of evidence on each directed pair."""
+        return np.zeros_like(allowed), {}
+
     def _screen(self, basis: Basis, separation: Separation, known: Constraints) -> Flags:
         weakest = separation.weakest
-        inseparable = _among_strongest(weakest, self.max_neighbours) & (weakest > SEPARATED)
+        inseparable = among_strongest(weakest, self.max_neighbours) & (weakest > SEPARATED)
         # The best of many contexts can cancel a true edge by chance; a search wins most back.
         related = separation.strengths[0] > SEPARATED / 2
-        allowed = related & _among_strongest(weakest, 2 * self.max_neighbours)
+        allowed = related & among_strongest(weakest, 2 * self.max_neighbours)
         found, _ = _rank_score(basis, allowed & ~known.barred).climb()
         # A link between two unlinked outcomes would look like a detour round their causes.
         possible = known.upstream | known.upstream.T
@@ -233,7 +243,7 @@ class EdgeFeatures(TableFeaturizer):
         return measures
 
 
-def _among_strongest(strengths: Floats, count: int) -> Flags:
+def among_strongest(strengths: Floats, count: int) -> Flags:
     bar = np.sort(strengths, axis=1)[:, -min(count, len(strengths))]
     among = strengths >= bar[:, None]
     return np.asarray(among | among.T)

@@ -31,39 +31,19 @@ def edge_probabilities(relations: Floats, known: Constraints) -> Floats:
     return np.where(known.required, 1, present * share)
 
 
-def choose_edges(
-    probabilities: Floats,
-    known: Constraints,
-    threshold: float | None,
-    ranks: Ints,
-    bar: Floats | None = None,
-) -> Flags:
-    """Take edges from the most probable down, leaving out any that would close a cycle.
+def choose_edges(probabilities: Floats, links: Flags, known: Constraints, ranks: Ints) -> Flags:
+    """Give each link its likelier direction, from the most probable down, or else the other one.
 
-    With no `threshold` an edge must be likelier than its reverse and than no edge, which is the
-    paper's rule and minimises the expected SHD. A skeleton's edge is turned, never left out, and
-    so is any other once there is knowledge. The columns' `ranks` settle ties. A `bar`
-    takes the place of the probability of no edge.
+    So no link is lost to break a cycle. The columns' `ranks` settle ties.
     """
-    absent = 1 - probabilities - probabilities.T
-    enough = (
-        probabilities > (absent if bar is None else bar)
-        if threshold is None
-        else probabilities >= threshold
-    )
-    wanted = enough & (probabilities >= probabilities.T)
-    if known.skeleton is not None:
-        wanted = known.skeleton & ~known.forbidden
     edges = known.required.copy()
     reach = reachable(edges | known.earlier)
-    causes, effects = np.nonzero(wanted)
-    order = np.lexsort([ranks[effects], ranks[causes], -probabilities[wanted]])
+    causes, effects = np.nonzero(links & ~known.forbidden)
+    order = np.lexsort([ranks[effects], ranks[causes], -probabilities[causes, effects]])
     for cause, effect in zip(causes[order], effects[order], strict=True):
         if not reach[effect, cause]:
             edges[cause, effect] = True
             add_path(reach, cause, effect)
-    if known.says_anything:
-        edges |= wanted.T & reach & ~known.forbidden
     return edges
 
 

@@ -12,7 +12,7 @@ from rcc.data.corpus import family_weights
 from rcc.data.real import load_split
 from rcc.data.relations import Relation, label_signs
 from rcc.data.shards.graphs import GraphCorpus
-from rcc.inference.graph.edges import find_edges
+from rcc.inference.graph.edges import Found, find_edges
 from rcc.inference.graph.structure import compare
 from rcc.models.graph.model import GraphModel
 from rcc.stats.intervals import bootstrap_interval
@@ -26,16 +26,22 @@ from rcc.training.tasks.graph.real import LabelledTable, labelled_tables
 _CONSIDERED = 0.05
 
 
+def _causal(found: Found) -> Flags:
+    """Each edge counts in its likelier direction, but for those put down to a hidden cause."""
+    return np.asarray(found.edges & (found.confounded == 0))
+
+
 def hits(model: GraphModel, corpus: GraphCorpus) -> Hits:
-    scores = [compare(find_edges(model, item.columns)[0], item.edges) for item in corpus]
+    scores = [compare(_causal(find_edges(model, item.columns)), item.edges) for item in corpus]
     return Hits.of([score["directed"]["f1"] for score in scores])
 
 
 def evaluate(model: GraphModel, corpus: GraphCorpus) -> Record:
     scores, claims, truths = [], [], []
     for item in corpus:
-        edges, probabilities, *_ = find_edges(model, item.columns)
-        scores.append(compare(edges, item.edges))
+        found = find_edges(model, item.columns)
+        probabilities = found.probabilities
+        scores.append(compare(_causal(found), item.edges))
         # A true edge always counts, so that a model cannot look calibrated by claiming nothing.
         considered = (probabilities > _CONSIDERED) | item.edges
         claims.append(probabilities[considered])
@@ -44,8 +50,9 @@ def evaluate(model: GraphModel, corpus: GraphCorpus) -> Record:
     f1 = np.array([score["directed"]["f1"] for score in scores])
     families = np.array([item.family for item in corpus])
 
-    def mean(part: str, name: str) -> float:
-        return float(np.mean([score[part][name] for score in scores]))
+    def mean(part: str, name: str) -> float | None:
+        known = [score[part][name] for score in scores if score[part][name] is not None]
+        return float(np.mean(known)) if known else None
 
     return {
         "graphs": len(corpus),

@@ -52,6 +52,9 @@ class _Input(Settings):
     adjust: list[Any] | str | None = None
     group: Any = None
     time: Any = None
+    randomised: list[Any] | None = None
+    condition: Any = None
+    intervened: dict[Any, list[Any]] | None = None
     id: Any = None
 
     @field_validator("categorical", mode="before")
@@ -102,6 +105,9 @@ def _answer(model: GraphModel, record: Any) -> Record:
             time=given.time,
             knowledge=Knowledge(given.tiers or (), given.forbidden or (), given.required or ()),
             numeric=given.numeric or (),
+            randomised=given.randomised or (),
+            condition=given.condition,
+            intervened=given.intervened,
         )
         # The answer holds the warnings itself.
         with collected():
