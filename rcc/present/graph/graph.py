@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rcc.data.writing import as_csv
 from rcc.inference.graph.structure import Edge, Structure
 from rcc.present.graph import text
-from rcc.present.graph.text import STABLE, hidden_names
+from rcc.present.graph.text import STABLE, hidden_names, is_inner
 from rcc.support.files import PICTURES, check_writable, write_bytes, write_json, write_text
 from rcc.support.text import plain_text
 
@@ -19,7 +19,7 @@ _MOST_WARNINGS_IN_A_FILE = 3
 
 
 class Graph(Structure):
-    """An acyclic graph over a table's columns, from `discover`. Print it for a table of edges.
+    """A graph over a table's columns, from `discover`. Print it for a table of edges.
 
     Attributes
     ----------
@@ -28,10 +28,12 @@ class Graph(Structure):
     edges : list
         Each has a `cause`, an `effect`, a `probability`, a `sign`, a `stability` and a `lag`. If
         it is not `oriented`, the data cannot tell its direction, and it is in the likelier one.
+        It is then `confounded` if a hidden cause may make it. An arrow has the `basis` on which it
+        rests, and is `feedback` if it lies on a loop, which only a graph of series can have.
     probabilities : ndarray of shape (nodes, nodes)
         Entry [i, j] is the probability that `nodes[i]` causes `nodes[j]`, for every pair.
     confounded : list
-        The pairs `x`, `y` with no edge that may share a hidden cause, with its `probability`.
+        The ends `x`, `y` of each confounded edge, with the `probability` of the hidden cause.
     hidden : list
         Each has the `columns` that measure one hidden cause. Such causes are not among `nodes`.
     warnings : list of str
@@ -56,10 +58,11 @@ class Graph(Structure):
         return cls(**vars(found))
 
     def to_networkx(self) -> "networkx.DiGraph":
-        """Return the columns and `edges` as an acyclic graph.
+        """Return the columns and `edges` as a directed graph, with an unoriented edge one way.
 
-        An edge carries `probability`, `oriented` and `sign`, and `stability` and `lag` where they
-        were measured. A measure of a hidden cause carries its number, from 1, as `hidden_cause`.
+        An edge carries `probability`, `oriented`, `sign`, `confounded` and `feedback`, and `basis`,
+        `stability` and `lag` where it has them. A measure of a hidden cause carries its number,
+        from 1, as `hidden_cause`.
         """
         import networkx
 
@@ -73,7 +76,7 @@ class Graph(Structure):
         return network
 
     def to_dot(self) -> str:
-        """Return Graphviz's text, in which an unoriented edge has `dir=none`."""
+        """Return Graphviz's text, with `dir=none` on unoriented edges, or `both` if confounded."""
         lines = [f"{_quoted(name)};" for name in self.nodes]
         for edge in self.edges:
             attributes = ", ".join(
@@ -91,15 +94,20 @@ class Graph(Structure):
         Parameters
         ----------
         hidden : bool, default=False
-            Whether to add each hidden cause as an unobserved node.
+            Whether to put an unobserved node in place of each confounded edge, and of the
+            unoriented edges among each hidden cause's measures.
         """
         import networkx
 
         network = self.to_networkx()
         if hidden:
-            for name, cause in zip(hidden_names(self), self.hidden, strict=True):
+            inner = [e for e in self.edges if any(is_inner(e, cause) for cause in self.hidden)]
+            pairs = [(e.cause, e.effect) for e in text.shown_edges(self) if e.confounded]
+            network.remove_edges_from([*pairs, *((e.cause, e.effect) for e in inner)])
+            groups = [*(cause.columns for cause in self.hidden), *pairs]
+            for name, columns in zip(hidden_names(self, len(pairs)), groups, strict=True):
                 network.add_node(name, observed="no")
-                network.add_edges_from((name, column) for column in cause.columns)
+                network.add_edges_from((name, column) for column in columns)
         return "\n".join(networkx.generate_gml(network)) + "\n"
 
     def save(self, path: str | Path) -> None:
@@ -138,7 +146,7 @@ def _quoted(name: str) -> str:
 
 
 def _dot_attributes(edge: Edge) -> dict[str, Any]:
-    """Graphviz draws the labels, and passes `sign`, `lag` and `stability` on to programs."""
+    """Graphviz draws the labels, and passes the edge's other fields on to programs."""
     attributes: dict[str, Any] = {"label": f"{edge.probability:.2f}"}
     if not edge.oriented:
         attributes["dir"] = "none"
@@ -149,11 +157,17 @@ def _dot_attributes(edge: Edge) -> dict[str, Any]:
     if edge.stability is not None:
         attributes["stability"] = f"{edge.stability:.2f}"
         attributes["style"] = "solid" if edge.stability >= STABLE else "dashed"
+    if edge.basis:
+        attributes["basis"] = edge.basis
+    if edge.feedback:
+        attributes["feedback"] = "true"
+    if edge.confounded:
+        attributes |= {"confounded": "true", "dir": "both", "style": "dashed"}
     return attributes
 
 
 def to_adjacency_csv(graph: Structure) -> str:
-    """A row is a cause, with 1 under each effect. An unoriented edge goes both ways."""
+    """A row is a cause, with 1 under each effect. Unoriented or confounded edges go both ways."""
     # No column's name is empty, so the corner cell cannot clash with one.
     rows: dict[str, dict[str, Any]] = {
         name: {"": name} | dict.fromkeys(graph.nodes, 0) for name in graph.nodes

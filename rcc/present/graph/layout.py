@@ -9,11 +9,11 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial import KDTree
 
 from rcc.support.arrays import Flags, Floats, Ints
+from rcc.support.dags import add_path
 
 _SWEEPS = 12
 _GAP = 0.32
 _ISOLATED_A_ROW = 6
-_BENDS = [side * bend for bend in np.arange(0.3, 2.5, 0.1) for side in (1, -1)]
 _POINTS_A_LAYER = 24
 _PLACES_TRIED = 40
 _NEIGHBOURS = 16
@@ -21,25 +21,36 @@ _CLEAR_OF_ENDS = 0.09
 
 
 class Positions(NamedTuple):
-    """Points are (x, layer). An edge's route has a point in every layer that it meets."""
+    """Points are (x, layer). A route starts at the cause, with a point in each layer it meets."""
 
     nodes: Floats
     routes: dict[tuple[int, int], Floats]
 
 
-def lay_out(edges: Flags, widths: Floats) -> Positions:
-    """Causes lie above their effects, and columns with no edge in rows at the bottom."""
-    layers = _layers(edges).tolist()
+def lay_out(edges: Flags | Floats, widths: Floats) -> Positions:
+    """Causes lie above their effects, and columns with no edge in rows at the bottom.
+
+    Of `edges` that form a loop, the one with the least weight runs upwards.
+    """
+    down, reach = np.zeros((2, *edges.shape), bool)
+    found = [(cause, effect) for cause, effect in np.argwhere(edges).tolist()]
+    for cause, effect in sorted(found, key=lambda edge: -float(edges[edge])):
+        top, bottom = (effect, cause) if reach[effect, cause] else (cause, effect)
+        down[top, bottom] = True
+        add_path(reach, top, bottom)
+    layers = _layers(down).tolist()
     routes = {}
-    for cause, effect in np.argwhere(edges).tolist():
+    for edge in found:
+        top, bottom = edge if down[edge] else edge[::-1]
         # A long edge holds a place of its own in each layer, so it runs through no node.
-        between = range(layers[cause] + 1, layers[effect])
-        routes[cause, effect] = [cause, *range(len(layers), len(layers) + len(between)), effect]
+        between = range(layers[top] + 1, layers[bottom])
+        routes[edge] = [top, *range(len(layers), len(layers) + len(between)), bottom]
         layers += between
     links = np.array([link for route in routes.values() for link in pairwise(route)], int)
     sizes = np.r_[widths, np.zeros(len(layers) - len(widths))]
     points = np.column_stack([_across(np.array(layers), links.reshape(-1, 2), sizes), layers])
-    return Positions(points[: len(edges)], {edge: points[route] for edge, route in routes.items()})
+    paths = {edge: points[route if down[edge] else route[::-1]] for edge, route in routes.items()}
+    return Positions(points[: len(edges)], paths)
 
 
 def _layers(edges: Flags) -> Ints:
@@ -96,16 +107,20 @@ def _crossings(layers: Ints, links: Ints, x: Floats) -> int:
 
 def spread_ends(routes: dict[tuple[int, int], Floats], sizes: Floats) -> None:
     """Give each edge its own place on a node's border, in the order in which the edges arrive."""
+    downwards = [
+        (edge, route) if route[0, 1] > route[-1, 1] else (edge[::-1], route[::-1])
+        for edge, route in routes.items()
+    ]
     for end, neighbour, side in ((0, 1, -1), (-1, -2, 1)):
         for node, (width, height) in enumerate(sizes):
-            own = [route for edge, route in routes.items() if edge[end] == node]
+            own = [route for edge, route in downwards if edge[end] == node]
             own.sort(key=lambda route: route[neighbour, 0])
             for number, route in enumerate(own):
                 route[end] += (((number + 0.5) / len(own) - 0.5) * 0.8 * width, side * height / 2)
 
 
 def smooth(route: Floats) -> Floats:
-    """Return points on cubic Bézier curves that pass each point of the route heading down."""
+    """Return points on cubic Bézier curves that pass each point of the route upright."""
     t = np.linspace(0, 1, _POINTS_A_LAYER + 1)[1:, None]
     weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
     pieces = [route[:1]]
@@ -113,22 +128,6 @@ def smooth(route: Floats) -> Floats:
         bend = np.array([0, (stop - start)[1] * 0.45])
         pieces.append(weights @ np.array([start, start + bend, stop - bend, stop]))
     return np.vstack(pieces)
-
-
-def clearest_arc(
-    x: int, y: int, centres: Floats, sizes: Floats, frame: tuple[Floats, Floats]
-) -> Floats:
-    """Return the flattest of a few arcs from x to y that passes behind the fewest other nodes."""
-    along, span = np.linspace(0, 1, 60)[:, None], centres[y] - centres[x]
-    bulge = along * (1 - along) * [-span[1], span[0]]
-    arcs = [centres[x] + along * span + bend * bulge for bend in _BENDS]
-    others = np.delete(np.arange(len(centres)), [x, y])
-
-    def hidden_points(arc: Floats) -> int:
-        behind = (np.abs(arc[:, None] - centres[others]) < sizes[others] / 2 + 0.04).all(axis=2)
-        return int(behind.sum() + ((arc < frame[0]) | (arc > frame[1])).sum())
-
-    return np.asarray(min(arcs, key=hidden_points))
 
 
 class LabelPlaces:

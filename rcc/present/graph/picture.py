@@ -13,13 +13,13 @@ from matplotlib.patches import Ellipse, FancyBboxPatch, Polygon
 from matplotlib.textpath import text_to_path
 
 from rcc.inference.graph.structure import Edge, Structure
-from rcc.present.graph.layout import LabelPlaces, clearest_arc, lay_out, smooth, spread_ends
+from rcc.present.graph.layout import LabelPlaces, lay_out, smooth, spread_ends
 from rcc.present.graph.text import (
     SHAKY,
     SIGN_MEANINGS,
     STABLE,
     hidden_names,
-    likeliest_confounded,
+    shown_edges,
     warning_lines,
 )
 from rcc.support.arrays import Floats
@@ -33,10 +33,11 @@ HIDDEN_BOX: dict[str, Any] = {"fc": "white", "ec": GREY, "ls": "--", "lw": 1.2}
 HIDDEN_LINE: dict[str, Any] = {"color": GREY, "lw": 0.8}
 CONFOUNDED_LINE: dict[str, Any] = {
     "color": COLOURS["confounded"],
-    "lw": 1.8,
+    "lw": 1.5,
     "ls": (0, (0.01, 2)),
     "dash_capstyle": "round",
 }
+_FEEDBACK_BAND: dict[str, Any] = {"color": "#eadcf4", "lw": 8, "zorder": 0}
 _PLAIN_LINE: dict[str, Any] = {"color": INK, "lw": 1.3}
 _SIGN_COLOURS = {1: COLOURS["forward"], -1: COLOURS["backward"], 0: INK}
 _STABILITY_LINES: dict[str, dict[str, Any]] = {
@@ -46,19 +47,21 @@ _STABILITY_LINES: dict[str, dict[str, Any]] = {
 }
 _MOST_NUMBERED_EDGES = 30
 _FONT_SIZE, _CAPTION_SIZE, _FOOTER_SIZE = 10, 7, 8
-_LAYER_HEIGHT, _LEAST_EDGE = 1.15, 0.64
+_LAYER_HEIGHT, _LEAST_EDGE, _LAG_HEIGHT = 1.15, 0.64, 0.25
 _LINE_HEIGHT = 0.17
 _LEAST_WIDTH = 6.0
-_WIDTH_AN_END = 0.16
+_WIDTH_AN_END, _ENDS_A_PAIR = 0.16, 5
 _HEAD = np.array([[0, 0], [-0.045, 0.11], [0.045, 0.11]])
-_BADGE = (0.16, 0.16)
+_BADGE, _ROUND_A_HEAD = (0.16, 0.16), (0.1, 0.24)
 _NAME_LETTERS, _WARNING_LETTERS = 20, 88
 _WARNING_INK = "#8a3b00"
 
 
 def edge_line(edge: Edge) -> dict[str, Any]:
     line = {"color": _SIGN_COLOURS[edge.sign], "lw": 0.7 + 1.3 * edge.probability**2}
-    return line if edge.stability is None else line | _STABILITY_LINES[_band(edge.stability)]
+    if edge.stability is not None:
+        line |= _STABILITY_LINES[_band(edge.stability)]
+    return line | CONFOUNDED_LINE if edge.confounded else line
 
 
 def edge_caption(edge: Edge, edges: int) -> str:
@@ -80,29 +83,33 @@ def badge(sign: int, x: float = 0, y: float = 0) -> tuple[Line2D, Line2D]:
 
 def legend_entries(graph: Structure, probabilities: bool = True) -> dict[str, Any]:
     """Return a sample of each mark that the picture has, by its meaning."""
-    entries = _edge_entries(graph.edges, probabilities)
+    entries = _edge_entries(shown_edges(graph), probabilities)
     if graph.hidden:
         oval = _sample(ls="", marker="o", ms=10, mfc="white", mec=GREY)
         entries["a cause that no column records"] = oval
-    pairs, rest = likeliest_confounded(graph)
-    if pairs:
-        share = f" ({len(pairs)} likeliest of {len(pairs) + rest})" if rest else ""
-        entries[f"possibly confounded{share}"] = _sample(**CONFOUNDED_LINE)
     if graph.target is not None:
         entries["the target"] = _sample(ls="", marker="s", ms=8, mfc=TARGET_BOX["fc"], mew=1.5)
     return entries
 
 
 def _edge_entries(edges: Sequence[Edge], probabilities: bool) -> dict[str, Any]:
+    arrows, links = ([edge for edge in edges if edge.oriented == kind] for kind in (True, False))
+    head: dict[str, Any] = {"marker": ">", "ms": 6}
     entries: dict[str, Any] = {}
-    if any(edge.oriented for edge in edges):
-        entries["causes"] = _sample(marker=">", ms=5)
-    if not all(edge.oriented for edge in edges):
+    if any(edge.basis != "scatter" for edge in arrows):
+        entries["causes"] = _sample(**head)
+    if any(edge.basis == "scatter" for edge in arrows):
+        entries["causes, by the shape of the data alone"] = _sample(**head, mfc="white")
+    if any(edge.feedback for edge in arrows):
+        entries["part of a feedback loop"] = (_sample(**_FEEDBACK_BAND), _sample(**head))
+    if any(not edge.confounded for edge in links):
         entries["linked, direction unknown"] = _sample()
+    if any(edge.confounded for edge in links):
+        entries["possibly confounded"] = _sample(**CONFOUNDED_LINE)
     for sign, meaning in SIGN_MEANINGS.items():
-        if any(edge.sign == sign for edge in edges):
+        if any(edge.sign == sign and not edge.confounded for edge in edges):
             entries[meaning] = (_sample(color=_SIGN_COLOURS[sign]), *badge(sign))
-    if edges and probabilities:
+    if probabilities and not all(edge.confounded for edge in edges):
         numbered = len(edges) <= _MOST_NUMBERED_EDGES
         words = "number and thickness: probability" if numbered else "thicker is more probable"
         entries[words] = _sample(lw=2.6)
@@ -128,9 +135,13 @@ def draw(graph: Structure, most_warnings: int, plain: bool = False) -> Figure:
     # Hidden causes are numbered after the columns.
     at, columns = graph.nodes.index, len(graph.nodes)
     labels = [for_drawing(name, _NAME_LETTERS) for name in [*graph.nodes, *hidden_names(graph)]]
-    links = [(at(edge.cause), at(edge.effect)) for edge in graph.edges]
+    edges = shown_edges(graph)
+    links = {(at(edge.cause), at(edge.effect)): edge for edge in edges}
     measures = [(n, at(c)) for n, cause in enumerate(graph.hidden, columns) for c in cause.columns]
-    centres, sizes, routes = _arrange(labels, links + measures)
+    # An arrow outweighs any other link, so only feedback makes one point upwards.
+    weights = {link: 1 + 2 * edge.oriented + edge.probability for link, edge in links.items()}
+    room = _LAG_HEIGHT * any(edge.lag for edge in edges)
+    centres, sizes, routes = _arrange(labels, weights | dict.fromkeys(measures, 3.0), room)
     everything = np.vstack([centres - sizes / 2, centres + sizes / 2, *routes.values()])
     frame = everything.min(axis=0) - 0.3, everything.max(axis=0) + 0.3
     figure = Figure(dpi=130)
@@ -142,35 +153,32 @@ def draw(graph: Structure, most_warnings: int, plain: bool = False) -> Figure:
             _draw_column(axes, label, centre, size, graph.nodes[number] == graph.target)
         else:
             _draw_hidden_cause(axes, label, centre, size)
-    curves = [
-        _draw_line(axes, routes[link], edge_line(edge), edge.oriented)
-        for link, edge in zip(links, graph.edges, strict=True)
-    ]
+    curves = [_draw_edge(axes, routes[link], edge) for link, edge in links.items()]
     for link in measures:
         # An oval does not fill its box, so its arrows start from behind it.
         routes[link][0, 1] = centres[link[0], 1]
         curves.append(_draw_line(axes, routes[link], HIDDEN_LINE, True))
-    for pair in likeliest_confounded(graph)[0]:
-        curves.append(clearest_arc(at(pair.x), at(pair.y), centres, sizes, frame))
-        axes.plot(*curves[-1].T, zorder=0, **CONFOUNDED_LINE)
-    if graph.edges:
-        places = LabelPlaces(curves, np.hstack([centres, sizes]))
-        _label_edges(axes, graph.edges, places, captions=not plain)
+    if links:
+        heads = [[*routes[link][-1], *_ROUND_A_HEAD] for link in links if links[link].oriented]
+        places = LabelPlaces(curves, np.vstack([np.hstack([centres, sizes]), *heads]))
+        _label_edges(axes, list(links.values()), places, captions=not plain)
     return figure
 
 
 def _arrange(
-    labels: Sequence[str], links: Sequence[tuple[int, int]]
+    labels: Sequence[str], weights: dict[tuple[int, int], float], room: float
 ) -> tuple[Floats, Floats, dict[tuple[int, int], Floats]]:
     """Return the nodes' centres and sizes, and each link's route from border to border."""
-    joined = np.zeros((len(labels),) * 2, bool)
-    for link in links:
-        joined[link] = True
+    joined = np.zeros((len(labels),) * 2)
+    for link, weight in weights.items():
+        joined[link] = weight
     sizes = np.array([_text_size(label, _FONT_SIZE) for label in labels]) + np.array([0.26, 0.17])
     # A node with many edges is wider, so that one can see which of them have heads.
-    ends = np.maximum(joined.sum(axis=0), joined.sum(axis=1))
+    ends = np.maximum(np.count_nonzero(joined, axis=0), np.count_nonzero(joined, axis=1))
+    # Two opposite arrows run side by side, with their labels between them.
+    ends += _ENDS_A_PAIR * np.count_nonzero(joined * joined.T, axis=0)
     sizes[:, 0] = np.maximum(sizes[:, 0], np.clip(ends * _WIDTH_AN_END, 0.6, 2))
-    layer_height = max(_LAYER_HEIGHT, sizes[:, 1].max() + _LEAST_EDGE)
+    layer_height = max(_LAYER_HEIGHT, sizes[:, 1].max() + _LEAST_EDGE) + room
     layout, scale = lay_out(joined, sizes[:, 0]), np.array([1, -layer_height])
     routes = {link: route * scale for link, route in layout.routes.items()}
     spread_ends(routes, sizes)
@@ -247,11 +255,21 @@ def _draw_hidden_cause(axes: Axes, label: str, centre: Floats, size: Floats) -> 
     _write(axes, centre, label, size=_FONT_SIZE, style="italic", color="#444444")
 
 
-def _draw_line(axes: Axes, route: Floats, look: dict[str, Any], has_head: bool) -> Floats:
-    """Return the line's points. The head is a shape of its own, which dashes do not break."""
+def _draw_edge(axes: Axes, route: Floats, edge: Edge) -> Floats:
+    curve = _draw_line(axes, route, edge_line(edge), edge.oriented, edge.basis == "scatter")
+    if edge.oriented and edge.feedback:
+        axes.plot(*curve.T, **_FEEDBACK_BAND)
+    return curve
+
+
+def _draw_line(
+    axes: Axes, route: Floats, look: dict[str, Any], has_head: bool, hollow: bool = False
+) -> Floats:
+    """Return the line's points. A head is a shape of its own, which dashes do not break."""
     if has_head:
-        head = route[-1] + _HEAD
-        axes.add_patch(Polygon(head, fc=look["color"], lw=0, alpha=look.get("alpha"), zorder=2))
+        head, ink = route[-1] + _HEAD * np.sign(route[0, 1] - route[-1, 1]), look["color"]
+        fill: dict[str, Any] = {"fc": "white", "lw": 0.9} if hollow else {"fc": ink, "lw": 0}
+        axes.add_patch(Polygon(head, ec=ink, alpha=look.get("alpha"), zorder=2.5, **fill))
         route = np.vstack([route[:-1], head[1:].mean(axis=0)])
     curve = smooth(route)
     axes.plot(*curve.T, solid_capstyle="butt", **look)
@@ -260,12 +278,14 @@ def _draw_line(axes: Axes, route: Floats, look: dict[str, Any], has_head: bool) 
 
 def _label_edges(axes: Axes, edges: Sequence[Edge], places: LabelPlaces, captions: bool) -> None:
     """Signs choose their places first: they are small, and matter more."""
-    for number, edge in enumerate(edges):
+    # Confounded links can be many, so they stay bare.
+    labelled = [(number, edge) for number, edge in enumerate(edges) if not edge.confounded]
+    for number, edge in labelled:
         if edge.sign:
             x, y = places.take(number, _BADGE, near=0.75)
             for part in badge(edge.sign, x, y):
                 axes.add_line(part)
-    for number, edge in enumerate(edges):
+    for number, edge in labelled:
         if captions and (caption := edge_caption(edge, len(edges))):
             width, height = _text_size(caption, _CAPTION_SIZE)
             place = places.take(number, (width + 0.04, height + 0.03), near=0.4)

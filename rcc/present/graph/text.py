@@ -1,18 +1,30 @@
 """A graph as text for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rcc.inference.graph.structure import Confounded, Edge, Structure
+from rcc.inference.graph.structure import Edge, HiddenCause, Structure
+from rcc.preparation.knowledge import edge_matrix
+from rcc.support.dags import reachable
 from rcc.support.text import aligned, plain_text
 
 SIGNS = {1: "+", -1: "−", 0: ""}
 SIGN_MEANINGS = {1: "they rise together", -1: "one falls as the other rises"}
 # An edge that fewer of the resamples give is drawn broken; then faint as well.
 STABLE, SHAKY = 0.8, 0.5
-_MOST_CONFOUNDED = 3
-_MARKS = {True: "→", False: "—"}
-_MARK_MEANINGS = {True: "causes", False: "linked, direction unknown"}
+_MARKS = {
+    "→": "causes",
+    "⇄": "both ways (→ / ←)",
+    "—": "linked, direction unknown",
+    "↔": "possibly confounded",
+}
+_BASES = {
+    "knowledge": "what you told it",
+    "experiment": "an intervention",
+    "time": "the cause comes first",
+    "collider": "the pattern of independences",
+    "scatter": "the shape of the data alone",
+}
 _TASKS = {
     "causal": "causal: it has causes among the other columns, and no effects",
     "anticausal": "anticausal: it has effects among the other columns, and no causes",
@@ -21,19 +33,27 @@ _TASKS = {
 }
 
 
-def likeliest_confounded(graph: Structure) -> tuple[list[Confounded], int]:
-    """Return the few pairs to show, and a count of the rest. A hidden cause stands for its own."""
-    blocks = [set(cause.columns) for cause in graph.hidden]
-    pairs = [p for p in graph.confounded if not any({p.x, p.y} <= block for block in blocks)]
-    pairs.sort(key=lambda pair: -pair.probability)
-    return pairs[:_MOST_CONFOUNDED], len(pairs[_MOST_CONFOUNDED:])
+def is_inner(edge: Edge, cause: HiddenCause) -> bool:
+    """Whether the hidden cause can stand for the link. It cannot for an arrow."""
+    return not edge.oriented and edge.cause in cause.columns and edge.effect in cause.columns
 
 
-def hidden_names(graph: Structure) -> list[str]:
-    """Name each hidden cause, as no column is named."""
-    taken, names = set(map(plain_text, graph.nodes)), []
-    for number in range(1, len(graph.hidden) + 1):
-        name = "hidden cause" if len(graph.hidden) == 1 else f"hidden cause {number}"
+def shown_edges(graph: Structure) -> list[Edge]:
+    """Return the links that no hidden cause stands for. A report's confounded pairs lack edges."""
+    joined = {frozenset((edge.cause, edge.effect)) for edge in graph.edges}
+    edges = list(graph.edges) + [
+        Edge(pair.x, pair.y, pair.probability, oriented=False, confounded=True)
+        for pair in graph.confounded
+        if frozenset((pair.x, pair.y)) not in joined
+    ]
+    return [edge for edge in edges if not any(is_inner(edge, cause) for cause in graph.hidden)]
+
+
+def hidden_names(graph: Structure, more: int = 0) -> list[str]:
+    """Name each hidden cause, and `more` of them, as no column is named."""
+    taken, names, count = set(map(plain_text, graph.nodes)), [], len(graph.hidden) + more
+    for number in range(1, count + 1):
+        name = "hidden cause" if count == 1 else f"hidden cause {number}"
         while name in taken:
             name += "'"
         names.append(name)
@@ -41,7 +61,7 @@ def hidden_names(graph: Structure) -> list[str]:
 
 
 def to_text(graph: Structure) -> str:
-    parts = [[_heading(graph)], _table(graph.edges), _notes(graph)]
+    parts = [[_heading(graph)], _table(shown_edges(graph)), _notes(graph)]
     return "\n\n".join("\n".join(map(plain_text, lines)) for lines in parts if lines)
 
 
@@ -63,32 +83,64 @@ def _heading(graph: Structure) -> str:
 def _table(edges: Sequence[Edge]) -> list[str]:
     if not edges:
         return []
-    columns = [
-        ["edge", *(edge.cause for edge in edges)],
-        ["", *(_MARKS[edge.oriented] for edge in edges)],
-        ["", *(edge.effect for edge in edges)],
-        ["sign", *(SIGNS[edge.sign] for edge in edges)],
-        ["lag", *(_cell(edge.lag, "d") for edge in edges)],
-        ["probability", *(_cell(edge.probability, ".2f") for edge in edges)],
-        ["stability", *(_cell(edge.stability, ".2f") for edge in edges)],
-    ]
+    pairs: dict[frozenset[str], list[Edge]] = {}
+    for edge in edges:
+        pairs.setdefault(frozenset((edge.cause, edge.effect)), []).append(edge)
+    header = ("edge", "", "", "rests on", "sign", "lag", "probability", "stability")
+    columns = zip(header, *map(_row, pairs.values()), strict=True)
     rows = zip(*(cells for cells in columns if any(cells[1:])), strict=True)
-    return [*aligned(rows).split("\n"), "", _legend(edges)]
+    return [*aligned(rows).split("\n"), "", *_key(edges, set(map(_mark, pairs.values())))]
 
 
-def _legend(edges: Sequence[Edge]) -> str:
-    marks, signs = {edge.oriented for edge in edges}, {edge.sign for edge in edges}
-    keys = [f"{_MARKS[mark]} {words}" for mark, words in _MARK_MEANINGS.items() if mark in marks]
-    keys += [f"{SIGNS[sign]} {words}" for sign, words in SIGN_MEANINGS.items() if sign in signs]
-    return f"Key: {'; '.join(keys)}"
+def _mark(pair: Sequence[Edge]) -> str:
+    if pair[0].oriented:
+        return "→" if len(pair) == 1 else "⇄"
+    return "↔" if pair[0].confounded else "—"
+
+
+def _row(pair: Sequence[Edge]) -> list[str]:
+    """Two opposite arrows share a row, and a cell holds both values where they differ."""
+    cells = [
+        (
+            edge.basis or "",
+            SIGNS[edge.sign],
+            _cell(edge.lag, "d"),
+            _cell(edge.probability, ".2f"),
+            _cell(edge.stability, ".2f"),
+        )
+        for edge in pair
+    ]
+    merged = (
+        both[0] if len(set(both)) == 1 else " / ".join(cell or "none" for cell in both)
+        for both in zip(*cells, strict=True)
+    )
+    return [pair[0].cause, _mark(pair), pair[0].effect, *merged]
+
+
+def _key(edges: Sequence[Edge], marks: set[str]) -> list[str]:
+    signs, bases = {edge.sign for edge in edges}, {edge.basis for edge in edges}
+    lines = {
+        "Key": [f"{mark} {words}" for mark, words in _MARKS.items() if mark in marks],
+        "Sign": [f"{SIGNS[s]} {words}" for s, words in SIGN_MEANINGS.items() if s in signs],
+        "Rests on": [f"{basis} ({words})" for basis, words in _BASES.items() if basis in bases],
+    }
+    return [f"{title}: {'; '.join(keys)}" for title, keys in lines.items() if keys]
+
+
+def _loops(graph: Structure) -> Iterable[str]:
+    """List the columns of each loop. Loops that share a column count as one."""
+    arrows = [(edge.cause, edge.effect) for edge in graph.edges if edge.feedback]
+    reach = reachable(edge_matrix(arrows, graph.nodes, "An edge"))
+    loops = (row.nonzero()[0] for row in reach & reach.T if row.any())
+    return dict.fromkeys(", ".join(graph.nodes[j] for j in loop) for loop in loops)
 
 
 def _notes(graph: Structure) -> list[str]:
-    notes = [f"One hidden cause lies behind: {', '.join(cause.columns)}" for cause in graph.hidden]
-    pairs, rest = likeliest_confounded(graph)
-    notes += [f"Possibly confounded: {p.x} and {p.y} ({p.probability:.2f})" for p in pairs]
-    if rest:
-        notes.append(f"The JSON lists {_count(rest, 'more such pair')}.")
+    notes = [f"A feedback loop joins: {columns}" for columns in _loops(graph)]
+    for cause in graph.hidden:
+        inner = sum(is_inner(edge, cause) for edge in graph.edges)
+        links = f" (it stands for {_count(inner, 'link')} among them)" if inner else ""
+        notes.append(f"One hidden cause lies behind: {', '.join(cause.columns)}{links}")
     joined = {name for edge in graph.edges for name in (edge.cause, edge.effect)}
     joined.update(name for cause in graph.hidden for name in cause.columns)
     if alone := [name for name in graph.nodes if name not in joined]:
@@ -99,7 +151,8 @@ def _notes(graph: Structure) -> list[str]:
 
 
 def _role_sentences(role: dict[str, Any]) -> list[str]:
-    name, task, linked = role["name"], role["task"], ", ".join(role["linked"])
+    name, task = role["name"], role["task"]
+    linked = ", ".join(other for other in role["linked"] if other not in role["parallel"])
     if task == "undecided":
         sentences = [f"The data does not settle whether predicting {name} is causal or anticausal."]
     elif linked:
@@ -107,7 +160,7 @@ def _role_sentences(role: dict[str, Any]) -> list[str]:
     else:
         sentences = [f"Predicting {name} is {_TASKS[task]}."]
     if linked:
-        sentences.append(f"Linked to it, as a cause or as an effect: {linked}")
+        sentences.append(f"Linked to it, with no known direction: {linked}")
     if role["parallel"]:
         sentences.append(f"It shares a hidden cause with: {', '.join(role['parallel'])}")
     return sentences

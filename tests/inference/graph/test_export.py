@@ -24,27 +24,41 @@ NAMES = ['say "hi"\\', "=1+1", "<b>$x_$</b>", "größe & mehr"]
 @pytest.fixture
 def graph():
     edges = [Edge(NAMES[0], NAMES[1], 0.9), Edge(NAMES[1], NAMES[2], 0.6)]
-    return Graph(NAMES, edges, np.zeros((4, 4)), [Confounded(NAMES[0], NAMES[3], 0.7)])
+    return Graph(NAMES, edges, np.zeros((4, 4)))
 
 
 @pytest.fixture
 def rich():
     """a → b — c → d, and a hidden cause of p, q and r."""
     edges = [
-        Edge("a", "b", 0.9, 1.0, sign=-1, lag=2),
+        Edge("a", "b", 0.9, 1.0, sign=-1, lag=2, basis="time"),
         Edge("b", "c", 0.7, 0.6, oriented=False, sign=1),
-        Edge("c", "d", 0.6, 0.2),
+        Edge("c", "d", 0.6, 0.2, basis="scatter"),
     ]
-    pairs = [("p", "q"), ("a", "p"), ("a", "q"), ("a", "r"), ("b", "p"), ("b", "q")]
-    confounded = [Confounded(x, y, 0.9 - n / 20) for n, (x, y) in enumerate(pairs)]
     return Graph(
         list("abcdpqrz"),
         edges,
         np.zeros((8, 8)),
-        confounded,
         hidden=[HiddenCause(("p", "q", "r"))],
         diagnostics=[Code.NOTICE.of(detail=f"Trouble $<{n}>$.") for n in range(5)],
     )
+
+
+@pytest.fixture
+def looped():
+    """a ⇄ b, a ring of c, d and e, b → c, a ↔ p, and a hidden cause of p, q and r."""
+    loop = {"basis": "time", "feedback": True, "lag": 1}
+    edges = [Edge("a", "b", 0.9, sign=1, **loop), Edge("b", "a", 0.8, **loop)]
+    edges += [Edge(x, y, p, **loop) for x, y, p in zip("cde", "dec", (0.9, 0.8, 0.7), strict=True)]
+    edges.append(Edge("b", "c", 0.6, basis="scatter"))
+    pairs = [("a", "p"), *combinations("pqr", 2)]
+    edges += [Edge(x, y, 0.95, oriented=False, confounded=True) for x, y in pairs]
+    marks = [Confounded(x, y, 0.7) for x, y in pairs]
+    return Graph(list("abcdepqr"), edges, np.zeros((8, 8)), marks, hidden=[HiddenCause((*"pqr",))])
+
+
+def legend_of(axes):
+    return [text.get_text() for text in axes.get_legend().get_texts()]
 
 
 def svg_texts(svg):
@@ -57,26 +71,23 @@ def test_json_has_orientation_sign_lag_hidden_causes_and_warnings(rich):
     marks = [(edge["oriented"], edge["sign"], edge["lag"]) for edge in answer["edges"]]
     assert marks == [(True, -1, 2), (False, 1, None), (True, 0, None)]
     assert answer["hidden"] == [{"columns": ["p", "q", "r"]}]
-    assert (answer["warnings"], len(answer["confounded"])) == (rich.warnings, 6)
+    assert answer["warnings"] == rich.warnings
 
 
 def test_the_text_shows_each_part_once(rich):
     assert str(rich).splitlines() == [
         "8 columns, 3 edges (1 unoriented), 1 hidden cause, 5 warnings",
         "",
-        "edge        sign  lag  probability  stability",
-        "a     →  b  −     2    0.90         1.00",
-        "b     —  c  +          0.70         0.60",
-        "c     →  d             0.60         0.20",
+        "edge        rests on  sign  lag  probability  stability",
+        "a     →  b  time      −     2    0.90         1.00",
+        "b     —  c            +          0.70         0.60",
+        "c     →  d  scatter              0.60         0.20",
         "",
-        "Key: → causes; — linked, direction unknown; + they rise together; "
-        "− one falls as the other rises",
+        "Key: → causes; — linked, direction unknown",
+        "Sign: + they rise together; − one falls as the other rises",
+        "Rests on: time (the cause comes first); scatter (the shape of the data alone)",
         "",
         "One hidden cause lies behind: p, q, r",
-        "Possibly confounded: a and p (0.85)",
-        "Possibly confounded: a and q (0.80)",
-        "Possibly confounded: a and r (0.75)",
-        "The JSON lists 2 more such pairs.",
         "No edges: z",
     ]
 
@@ -105,7 +116,7 @@ def test_an_unoriented_edge_makes_no_cause_or_effect(rich):
     assert "By the arrows alone, predicting c is anticausal" in str(replace(rich, target="c"))
     only_linked = replace(rich, edges=rich.edges[1:2], target="c")
     assert only_linked.role("c")["task"] == "undecided"
-    assert str(only_linked).endswith("as a cause or as an effect: b")
+    assert str(only_linked).endswith("with no known direction: b")
     assert str(replace(rich, target="q")).endswith("shares a hidden cause with: p, r")
 
 
@@ -122,12 +133,13 @@ def test_an_unoriented_edge_scores_the_same_whichever_way_it_leans(rich, link):
     assert score["skeleton"]["f1"] == 1
 
 
-def test_networkx_and_gml_keep_the_columns_and_stay_acyclic(rich):
+def test_networkx_and_gml_keep_the_columns_and_the_edges_fields(rich):
     network = rich.to_networkx()
     assert list(network) == rich.nodes
     assert (nx.to_numpy_array(network) == rich.adjacency).all()
     assert network["b"] == {
         "c": {"probability": 0.7, "stability": 0.6, "oriented": False, "sign": 1}
+        | {"confounded": False, "feedback": False}
     }
     assert network["a"]["b"]["lag"] == 2
     assert nx.get_node_attributes(network, "hidden_cause") == dict.fromkeys("pqr", 1)
@@ -182,15 +194,100 @@ def test_the_picture_has_a_mark_for_each_part(rich):
     looks = [(line.is_dashed(), line.get_alpha()) for line in axes.lines[:3]]
     assert looks == [(False, None), (True, None), (True, 0.5)]
     assert "0.90\nlag 2" in [text.get_text() for text in axes.texts]
-    legend = [text.get_text() for text in axes.get_legend().get_texts()]
-    assert {"linked, direction unknown", "possibly confounded (3 likeliest of 5)"} <= set(legend)
+    assert "linked, direction unknown" in legend_of(axes)
 
 
 def test_the_legend_has_only_what_appears(graph):
-    legend = draw(replace(graph, confounded=[]), 0).axes[0].get_legend()
-    texts = [text.get_text() for text in legend.get_texts()]
-    assert texts == ["causes", "number and thickness: probability"]
-    assert draw(replace(graph, edges=[], confounded=[]), 0).axes[0].get_legend() is None
+    assert legend_of(draw(graph, 0).axes[0]) == ["causes", "number and thickness: probability"]
+    assert draw(replace(graph, edges=[]), 0).axes[0].get_legend() is None
+
+
+def test_the_text_lists_a_pair_once_and_names_loops_and_blocks(looped):
+    assert str(looped).splitlines()[2:] == [
+        "edge        rests on  sign      lag  probability",
+        "a     ⇄  b  time      + / none  1    0.90 / 0.80",
+        "c     →  d  time                1    0.90",
+        "d     →  e  time                1    0.80",
+        "e     →  c  time                1    0.70",
+        "b     →  c  scatter                  0.60",
+        "a     ↔  p                           0.95",
+        "",
+        "Key: → causes; ⇄ both ways (→ / ←); ↔ possibly confounded",
+        "Sign: + they rise together",
+        "Rests on: time (the cause comes first); scatter (the shape of the data alone)",
+        "",
+        "A feedback loop joins: a, b",
+        "A feedback loop joins: c, d, e",
+        "One hidden cause lies behind: p, q, r (it stands for 3 links among them)",
+    ]
+    assert str(replace(looped, target="p")).splitlines()[-2:] == [
+        "Linked to it, with no known direction: a",
+        "It shares a hidden cause with: q, r",
+    ]
+
+
+def test_a_hidden_cause_does_not_stand_for_an_arrow(looped):
+    told = replace(looped, edges=[Edge("p", "q", 1, basis="knowledge")], confounded=[])
+    assert "p     →  q  knowledge  1.00" in str(told)
+    assert nx.parse_gml(told.to_gml(hidden=True)).has_edge("p", "q")
+
+
+def test_the_picture_shows_feedback_confounding_and_the_basis(looped):
+    (axes,) = draw(looped, 0).axes
+    heads = [patch for patch in axes.patches if isinstance(patch, Polygon)]
+    # Six arrows, of which the weakest of each loop points up, and three from the hidden cause.
+    assert [n for n, head in enumerate(heads) if head.xy[0, 1] > head.xy[1, 1]] == [1, 4]
+    hollow = [head.get_facecolor() == (1, 1, 1, 1) for head in heads]
+    assert hollow == [False] * 5 + [True] + [False] * 3
+    there, back, *ring = [line.get_xdata() for line in axes.lines if line.get_linewidth() == 8]
+    assert len(ring) == 3
+    assert np.abs(there - back[::-1]).min() > 0.25
+    assert sum(line.is_dashed() for line in axes.lines) == 1
+    assert legend_of(axes)[1:4] == [
+        "causes, by the shape of the data alone",
+        "part of a feedback loop",
+        "possibly confounded",
+    ]
+
+
+def test_a_confounded_pair_with_no_edge_is_drawn_as_the_report_asks():
+    near = Graph(["a", "b"], [], np.zeros((0, 0)), [Confounded("a", "b", 1)])
+    (axes,) = draw(near, 0, plain=True).axes
+    assert [line.is_dashed() for line in axes.lines] == [True]
+    assert legend_of(axes) == ["possibly confounded"]
+
+
+def test_exports_carry_every_link_with_its_marks(looped, tmp_path):
+    marks = {(e.cause, e.effect): (e.basis, e.confounded, e.feedback) for e in looped.edges}
+    listed = [(e["cause"], e["effect"], e) for e in looped.to_dict()["edges"]]
+    networks = looped.to_networkx(), nx.parse_gml(looped.to_gml())
+    for edges in (listed, *(network.edges(data=True) for network in networks)):
+        assert {
+            (a, b): (e.get("basis"), e["confounded"], e["feedback"]) for a, b, e in edges
+        } == marks
+    dot = looped.to_dot()
+    assert (
+        '"b" -> "a" [label="0.80", lag="1", taillabel="lag 1", basis="time", feedback="true"]'
+        in dot
+    )
+    assert dot.count('dir="both", confounded="true", style="dashed"') == 4
+    looped.save(tmp_path / "g.csv")
+    matrix = pd.read_csv(tmp_path / "g.csv", index_col=0)
+    assert (matrix.loc["a", "p"], matrix.loc["p", "a"], matrix.to_numpy().sum()) == (1, 1, 14)
+
+
+def test_gml_for_dowhy_has_unobserved_nodes_in_place_of_confounded_links(looped):
+    read = nx.parse_gml(looped.to_gml(hidden=True))
+    unobserved = {name: set(read[name]) for name in nx.get_node_attributes(read, "observed")}
+    assert unobserved == {"hidden cause 1": set("pqr"), "hidden cause 2": set("ap")}
+    assert set(map("".join, read.subgraph(looped.nodes).edges)) == {
+        "ab",
+        "ba",
+        "cd",
+        "de",
+        "ec",
+        "bc",
+    }
 
 
 def test_gml_reads_back_as_dowhy_reads_it(graph):
