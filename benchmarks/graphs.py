@@ -1,6 +1,6 @@
-"""Graphs: accuracy beside causal-learn's PC and GES, real tables, false edges, and cost.
+"""Graphs: accuracy beside the peers, weak links, real tables, false edges, and cost.
 
-python -m benchmarks.graphs simulated | flawed | pooled | labelled | real | independent | cost
+python -m benchmarks.graphs simulated|flawed|weak|pooled|labelled|real|independent|cost
 """
 
 import argparse
@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -23,16 +22,16 @@ from rcc.cli.output import print_table
 from rcc.data.columns import Column
 from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
 from rcc.data.shards.graphs import KnownGraph
-from rcc.inference.graph.edge_files import read_edges
 from rcc.inference.graph.edges import Found, find_edges, settle
 from rcc.inference.graph.structure import compare
 from rcc.models.store import bundled, restore
-from rcc.preparation.knowledge import Knowledge, edge_matrix
+from rcc.preparation.knowledge import Knowledge
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import SHAPE_FOLD, Flaws, GraphSimulator
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags, Floats
 from rcc.support.dags import Constraints
+from rcc.training.benchmark.graph.peers import PEERS, scored
 from rcc.training.tasks.graph.evaluation import arrow_figures
 from rcc.training.tasks.graph.real import (
     LabelledTable,
@@ -41,6 +40,7 @@ from rcc.training.tasks.graph.real import (
     surveyed,
     with_real_stage,
 )
+from rcc.training.tasks.graph.task import compare_drawn
 from rcc.training.tasks.pairs.real import MOST_SIMULATED, real_examples
 
 TABLES = Path(os.environ.get("RCC_DATA_DIR", "../shared/data")) / "tables"
@@ -57,29 +57,8 @@ def simulator(columns: int, rows: int, clean: float = 1, empty: float = 0) -> Gr
     )
 
 
-def run_pc(values: Floats) -> Flags:
-    from causallearn.search.ConstraintBased.PC import pc
-
-    return as_edges(pc(values, show_progress=False).G.graph)
-
-
-def run_ges(values: Floats) -> Flags:
-    from causallearn.search.ScoreBased.GES import ges
-
-    return as_edges(ges(values)["G"].graph)
-
-
-def as_edges(marks: np.ndarray) -> Flags:
-    """An edge left undirected points both ways, which makes it half right."""
-    return np.asarray((marks != 0) & ((marks == -1) | (marks.T == 1)))
-
-
-def filled(columns: Sequence[Column]) -> Floats:
-    """Standardise, and give a missing cell its column's mean: PC and GES take no gaps."""
-    values = np.column_stack([column.values for column in columns])
-    centred = np.where(np.isfinite(values), values, np.nan)
-    centred -= np.nanmean(centred, axis=0)
-    return np.asarray(np.nan_to_num(centred / np.nanstd(centred, axis=0)))
+def peer_scores(columns: Sequence[Column]) -> Floats:
+    return scored(np.column_stack([column.values for column in columns]))
 
 
 def as_drawn(found: Found) -> Flags:
@@ -94,23 +73,19 @@ def with_interval(values: Any) -> str:
 
 
 def accuracy(model: Any, clean: float, triples: int, rivals: bool) -> None:
-    find = cache(lambda item: find_edges(model, item.columns))
-    methods: dict[str, Method] = {
-        "graph": lambda item: as_drawn(find(item)),
-        "graph, in the likelier direction": lambda item: find(item).edges,
-        "graph, arrows only": lambda item: find(item).oriented,
-    }
+    """Directed F1 counts arrows only: an unoriented edge is neither right nor wrong."""
+    methods: dict[str, Method] = {"graph": lambda item: as_drawn(find_edges(model, item.columns))}
     if rivals:
-        methods["PC"] = lambda item: run_pc(filled(item.columns))
-        methods["GES"] = lambda item: run_ges(filled(item.columns))
+        methods["PC"] = lambda item: PEERS["pc"].search(peer_scores(item.columns))
+        methods["GES"] = lambda item: PEERS["ges"].search(peer_scores(item.columns))
     if triples:
         source = GraphSimulator(structure="paper", rows=Rows(fewest=1000, typical=1000, most=1000))
         paper = catalog.make_learner("graph_paper").fit(source.sample(triples))
-        methods["graph_paper"] = lambda item: find_edges(paper, item.columns)[0]
+        methods["graph_paper"] = lambda item: as_drawn(find_edges(paper, item.columns))
     corpus = simulator(10, 1000, clean).sample(50, 0, "unseen")
     rows, f1 = [], {}
     for name, method in methods.items():
-        scores = [compare(method(item), item.edges) for item in corpus]
+        scores = [compare_drawn(method(item), item.edges) for item in corpus]
         f1[name] = np.array([score["directed"]["f1"] for score in scores])
         skeleton, shd = [s["skeleton"]["f1"] for s in scores], [s["shd"] for s in scores]
         rows.append([name, *map(with_interval, (f1[name], skeleton, shd))])
@@ -118,6 +93,32 @@ def accuracy(model: Any, clean: float, triples: int, rivals: bool) -> None:
     if rivals:
         rival = max(("PC", "GES"), key=lambda name: f1[name].mean())
         print(f"\nLead over {rival}: {with_interval(f1['graph'] - f1[rival])}")
+
+
+def weak(model: Any, rivals: bool) -> None:
+    """Count links, whatever their direction, in tables where many are faint."""
+    # That module imports this one.
+    from benchmarks.graph_designs import weak_links
+
+    counts: dict[str, list[tuple[int, int, int]]] = {}
+    for seed in range(10):
+        case = weak_links(np.random.default_rng(seed))
+        names = [f"v{j}" for j in range(len(case.truth))]
+        graph = discover(case.frame, model=model)
+        scores = {
+            "graph": graph.compare([(names[i], names[j]) for i, j in np.argwhere(case.truth)])
+        }
+        if rivals:
+            drawn = PEERS["boss"](case.frame, seed).loc[names, names].to_numpy()
+            scores["BOSS"] = compare_drawn(drawn, case.truth)
+        for name, score in scores.items():
+            found = score["true_edges"], score["skeleton"]["right"], score["extra"]
+            counts.setdefault(name, []).append(found)
+    rows = [
+        [name, found[0][0], *map(with_interval, np.transpose(found)[1:])]
+        for name, found in counts.items()
+    ]
+    print_table(["method", "true links a table", "true links found", "false links"], rows)
 
 
 def pooled(model: Any) -> None:
@@ -169,13 +170,13 @@ def print_rivals(tables: Sequence[LabelledTable], ours: Sequence[Flags]) -> None
     """GES is slow, so this takes the first fold."""
     arrows = {"graph, fold 0": [m for t, m in zip(tables, ours, strict=True) if t.fold == 0]}
     tables = [table for table in tables if table.fold == 0]
-    for name, method in (("PC", run_pc), ("GES", run_ges)):
+    for name in ("PC", "GES"):
         arrows[name] = []
         for table in tables:
-            values = filled(table.columns)
+            values = peer_scores(table.columns)
             # Neither takes a column that others add up to.
             values += 1e-3 * np.random.default_rng(0).standard_normal(values.shape)
-            arrows[name].append(method(values))
+            arrows[name].append(PEERS[name.lower()].search(values))
     print_arrows(tables, arrows)
 
 
@@ -191,34 +192,6 @@ def print_arrows(tables: Sequence[LabelledTable], arrows: Mapping[str, Sequence[
 
 
 def real(model: Any, pictures: Path | None) -> None:
-    sachs = pd.read_csv(TABLES / "sachs.csv")
-    names = list(sachs.columns)
-    known = read_edges(TABLES / "sachs-edges.csv", names)
-    truth = edge_matrix(known, names, "An edge")
-    whole = find_edges(model, [Column(name, sachs[name].to_numpy(float)) for name in names])
-    found = {
-        "graph": as_drawn(whole),
-        "graph, in the likelier direction": whole.edges,
-        "graph, arrows only": whole.oriented,
-        "PC": run_pc(sachs.to_numpy()),
-        "GES": run_ges(sachs.to_numpy()),
-        "no edges": np.zeros_like(truth),
-    }
-    rows = []
-    for name, edges in found.items():
-        pairs, right = np.triu(edges | edges.T).sum(), (edges & ~edges.T & truth).sum()
-        score = compare(edges, truth)
-        arrows = (edges & ~edges.T).sum()
-        counts = [
-            pairs,
-            score["skeleton"]["right"],
-            arrows,
-            right,
-            (edges & ~edges.T & truth.T).sum(),
-        ]
-        rows.append([name, *counts, score["shd"]])
-    print_table(["Sachs", "edges", "in the skeleton", "arrows", "right", "reversed", "SHD"], rows)
-
     car_names = "mpg cylinders displacement horsepower weight acceleration modelyear origin name"
     cars = pd.read_csv(TABLES / "auto-mpg.data", sep=r"\s+", names=car_names.split(), na_values="?")
     shell_names = ["Sex", "Len", "Diam", "Hei", "WhW", "ShkW", "VisW", "ShlW", "Rings"]
@@ -259,9 +232,9 @@ def cost(model: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["simulated", "flawed", "pooled", "labelled", "real", "independent", "cost"]
+    parts = ["simulated", "flawed", "weak", "pooled", "labelled", "real", "independent", "cost"]
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--alone", action="store_true", help="leave out PC and GES")
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--model", type=Path, help="a model's folder (default: the bundled one)")
     parser.add_argument("--triples", type=int, default=0, help="train the paper's method on these")
     parser.add_argument("--pictures", type=Path, help="a folder for the real tables' graphs")
@@ -271,6 +244,8 @@ def main() -> None:
         real(model, options.pictures)
     elif options.part == "labelled":
         labelled(model, not options.alone)
+    elif options.part == "weak":
+        weak(model, not options.alone)
     elif options.part == "pooled":
         pooled(model)
     elif options.part == "independent":

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rcc.present.graph.graph import Graph
     from rcc.present.report.report import Report
     from rcc.training.audit.audit import Audit
+    from rcc.training.benchmark.graph.result import GraphBenchmark
     from rcc.training.benchmark.result import Benchmark
 
 ModelSource = Model | str | Path | None
@@ -298,7 +299,13 @@ def benchmark(
     seed: int = 0,
     out: str | Path | None = None,
     jobs: int | None = None,
-) -> "Benchmark":
+    task: str = "pairs",
+    edges: Any = None,
+    time: str | None = None,
+    condition: str | None = None,
+    intervened: Mapping[Any, Sequence[str]] | None = None,
+    timeout: float | None = None,
+) -> "Benchmark | GraphBenchmark":
     """Score methods on labelled sets under one protocol, and compare each with the first.
 
     Parameters
@@ -307,16 +314,28 @@ def benchmark(
         One method, several, or a dict from names to them. A method is "bundled", a model or its
         source, a classic score's name, a function from two arrays of shape (rows,) to a score
         that is positive if the first causes the second, such a function's address as
-        "module:function", or the path of a file of scores.
+        "module:function", or the path of a file of scores. For graphs it is "bundled", a graph
+        model, a peer such as "pc", or a function from a DataFrame to edges, or its address.
     sets : set or list or dict, optional
         One set, several, or a dict from names to them. A set is a known set's name, a labelled
         collection's path or a `Corpus`. By default all known sets that are at hand are used.
+        For graphs it is a known set's name, a table, or a folder with a table and `edges.csv`.
     seed : int, default=0
-        It decides which way round each pair is shown.
+        It decides which way round each pair is shown, or the order of a table's columns.
     out : str or Path, optional
-        Where to save the results. With a folder, a run that was stopped resumes.
+        Where to save the results. With a folder, a run on pairs that was stopped resumes.
     jobs : int, optional
         The number of processes. By default a slow method gets all cores, and a quick one gets one.
+    task : {"pairs", "graph"}, default="pairs"
+        What the methods find. `jobs` is for pairs only, and the keywords below are for graphs.
+    edges : str or Path or pairs of names or networkx graph or DataFrame, optional
+        The true edges of your own table, or their file.
+    time, condition : str, optional
+        The columns of your own table that order its rows, and that name their experiments.
+    intervened : dict, optional
+        For a value of `condition`, the columns that it acted on.
+    timeout : float, optional
+        The seconds that a peer or a function may take on one table. By default it is 600.
 
     Returns
     -------
@@ -332,10 +351,21 @@ def benchmark(
     >>> [(result["method"], result["accuracy"]) for result in results]
     [('igci', 1.0), ('no idea', 0.5)]
     """
+    from rcc.training.benchmark.options import check_options
     from rcc.training.benchmark.protocol import open_methods, open_sets, run_benchmark
 
-    opened = open_methods(methods, lambda source: _resolve(source, "pairs"))
     target = None if out is None else Path(out).expanduser()
+    told = {"time": time, "condition": condition, "intervened": intervened}
+    check_options(task, {"jobs": jobs}, told | {"edges": edges, "timeout": timeout})
+    if task == "graph":
+        from rcc.training.benchmark.graph.methods import open_methods as open_finders
+        from rcc.training.benchmark.graph.protocol import run_benchmark as run_graphs
+        from rcc.training.benchmark.graph.sets import open_sets as open_graphs
+
+        question = Question(time=time, condition=condition, intervened=intervened)
+        finders = open_finders(methods, lambda source: _resolve(source, "graph"))
+        return run_graphs(finders, open_graphs(sets, edges, question), seed, timeout, target)
+    opened = open_methods(methods, lambda source: _resolve(source, "pairs"))
     return run_benchmark(opened, open_sets(sets, seed), target, jobs)
 
 
@@ -411,7 +441,8 @@ def discover(
     Returns
     -------
     Graph
-        It has no cycle, unless series feed back. An edge whose direction the data cannot tell is not `oriented`.
+        It has no cycle, unless series feed back. An edge whose direction the data cannot tell
+        is not `oriented`.
 
     Examples
     --------

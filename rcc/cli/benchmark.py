@@ -8,8 +8,11 @@ from rcc.cli import flags
 from rcc.cli.output import print_json
 from rcc.errors import InputError
 
+_FOR_GRAPHS = ("edges", "time", "condition", "intervened", "timeout")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", default="pairs", help="pairs or graph (default: %(default)s)")
     parser.add_argument(
         "--method",
         nargs="+",
@@ -39,7 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only write the pairs as they are shown, for a program in another language to score",
     )
     parser.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="decides how pairs are turned (default: 0)"
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="turns pairs, or shuffles columns (default: 0)",
     )
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="processes (default: all cores, for slow methods)"
@@ -48,14 +55,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-log", action="store_true", help="log nothing to the workspace's MLflow store"
     )
     flags.add_json(parser)
+    add = parser.add_argument_group(
+        "with --task graph",
+        "A method is bundled, a graph model, pc, ges, boss, direct_lingam, pcmci or "
+        "module:function. A set is danube, sachs, sachs-untreated, your own table, or a folder "
+        "with one table and edges.csv. --out writes Markdown and JSON.",
+    ).add_argument
+    add("--edges", metavar="EDGES.csv", help="the true edges of your table")
+    add("--time", metavar="COLUMN", help="its rows are moments, ordered by this")
+    add("--condition", metavar="COLUMN", help="its rows with one value come from one experiment")
+    add(
+        "--intervened",
+        nargs="+",
+        action="extend",
+        metavar="VALUE=COLUMN",
+        help="what a condition acted on; repeat a value for more columns",
+    )
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="stop a peer or a function after this long on one table (default: 600)",
+    )
     flags.add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.ops.workspace import root_if_any
+    from rcc.training.benchmark.options import check_options
     from rcc.training.benchmark.protocol import BUNDLED, open_methods, open_sets, run_benchmark
 
+    for_graphs = {name: getattr(options, name) for name in _FOR_GRAPHS}
+    check_options(options.task, {"export": options.export, "jobs": options.jobs}, for_graphs)
+    if options.task == "graph":
+        _graphs(options)
+        return
     if options.export:
         _export(options)
         return
@@ -74,6 +109,25 @@ def run(options: argparse.Namespace) -> None:
 
         log_benchmark(root, results, options.seed)
         print("Logged to MLflow; `rcc-causal ui` shows it.", file=sys.stderr)
+
+
+def _graphs(options: argparse.Namespace) -> None:
+    from rcc.api import load
+    from rcc.cli.graph import _intervened
+    from rcc.preparation.question import Question
+    from rcc.training.benchmark.graph.methods import open_methods
+    from rcc.training.benchmark.graph.protocol import run_benchmark
+    from rcc.training.benchmark.graph.sets import open_sets
+
+    targets = _intervened(options.intervened or [])
+    told = Question(time=options.time, condition=options.condition, intervened=targets)
+    methods = open_methods(options.method or "bundled", lambda source: load(source, task="graph"))
+    sets = open_sets(options.set, options.edges, told, flags.read_options(options))
+    results = run_benchmark(methods, sets, options.seed, options.timeout, options.out)
+    if options.json:
+        print_json(results)
+    else:
+        print(results)
 
 
 def _export(options: argparse.Namespace) -> None:

@@ -1,10 +1,12 @@
 """The lag between two series as a `Task`: how its models are served and scored."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from rcc.data.collections.graphs import GraphSet, find_graph_set, graph_files, read_graph_set
 from rcc.data.columns import Column
 from rcc.data.relations import RELATIONS, Relation
 from rcc.data.shards.lags import Recording, read_corpus, write_shard
@@ -14,13 +16,14 @@ from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.lags import Timed, judge_timed
 from rcc.models.lag import LagModel, embed
 from rcc.simulate.lags import LagSimulator
-from rcc.stats.intervals import bootstrap_interval
+from rcc.stats.intervals import bootstrap_interval, wilson_interval
 from rcc.support.arrays import Flags
-from rcc.training.evaluation import Hits, calibration_error
+from rcc.training.evaluation import Hits, Report, calibration_error
 from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of, size_of
 
 _EXPECTED = 'Expected lists of numbers under "x", "y", "time" and, optionally, "group".'
 _KEYS = ("probabilities", "lag", "step", "rows", "reason")
+_SERIES = "danube"
 DIRECTIONS = (Relation.FORWARD, Relation.BACKWARD)
 
 
@@ -72,6 +75,22 @@ def _hits(answers: list[Timed], corpus: list[Recording]) -> Hits:
     return Hits.of([found == one.label for found, one in zip(likeliest, corpus, strict=True)])
 
 
+def _link_figures(model: LagModel, known: GraphSet) -> Record:
+    """Ask about each true link, cause first. `accuracy` is of the leans, and a tie counts half."""
+    frame, time = known.shown(), known.table.column(str(known.time)).values
+    series = {name: Column(name, values.to_numpy(float)) for name, values in frame.items()}
+    # The frame's rows are in the order of time.
+    answers = [judge_timed(model, series[a], series[b], np.sort(time)) for a, b in known.edges]
+    leans = np.sign([timed.probabilities[0] - timed.probabilities[1] for timed in answers])
+    share, claims = float(np.mean((leans + 1) / 2)), [*map(claim, answers)]
+    return {
+        "links": len(answers),
+        "accuracy": share,
+        "accuracy_interval": wilson_interval(share, len(answers)),
+        "claims": {name: claims.count(name) for name in (*map(str, RELATIONS), "undecided")},
+    }
+
+
 class LagTask(Task):
     """Its corpus is a list of `Recording`. `--time` asks this task's bundled model."""
 
@@ -111,6 +130,19 @@ class LagTask(Task):
             "directed_when_independent": share(directed, labels == Relation.INDEPENDENT),
             "directed_when_confounded": share(directed, labels == Relation.CONFOUNDED),
         }
+
+    def benchmarks(self) -> dict[str, Path | None]:
+        return {_SERIES: find_graph_set(_SERIES)}
+
+    read_benchmark = staticmethod(read_graph_set)
+
+    def report(self, model: LagModel, corpus: Any) -> Report:
+        if isinstance(corpus, GraphSet):
+            return Report(_link_figures(model, corpus))
+        return super().report(model, corpus)
+
+    def outside_inputs(self, stage: str) -> list[Path]:
+        return graph_files(_SERIES) if stage == "evaluate" and find_graph_set(_SERIES) else []
 
     def answer(self, model: LagModel, inputs: list[Record]) -> list[Record]:
         blank: Record = dict.fromkeys(_KEYS) | {

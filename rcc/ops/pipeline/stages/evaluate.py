@@ -37,8 +37,10 @@ def run(params: Params, learner: str) -> None:
             figures[name] = report.figures
             if (score := report.figures[task.metric]) is None:
                 raise InputError(f"No item of {name} has a label that can be scored.")
-            low, high = report.figures[f"{task.metric}_interval"]
-            print(f"{title} on {name}: {task.metric} {score:.3f} ({low:.3f} to {high:.3f})")
+            # A single known graph has no interval.
+            interval = report.figures.get(f"{task.metric}_interval")
+            spread = " ({:.3f} to {:.3f})".format(*interval) if interval else ""
+            print(f"{title} on {name}: {task.metric} {score:.3f}{spread}")
             if name == "real":
                 _print_strata(report.figures.get("strata", {}))
                 _print_sources(report.figures.get("sources", {}))

@@ -18,6 +18,7 @@ import grimp
 from pydantic_core import to_jsonable_python
 
 from rcc import catalog
+from rcc.data.collections.graphs import KNOWN_GRAPHS, graph_files
 from rcc.data.collections.public import BENCHMARKS, data_folder
 from rcc.data.real import BUNDLED_LABELS, MESSY_LABELS, at_hand, messy_folder
 from rcc.errors import InputError
@@ -77,6 +78,7 @@ def _observe_outside(params: Params) -> dict[str, str]:
     named = [Path(path) for path in given if path is not None]
     beside = [str(Path(glob.escape(str(path.parent)), name)) for path in named for name in _BESIDE]
     benchmarks = [data_folder() / path for path in BENCHMARKS.values()]
+    benchmarks += graph_files(*KNOWN_GRAPHS)
     labels = [BUNDLED_LABELS, MESSY_LABELS, messy_folder(), *label_files(params.real)]
     read = observe([*named, *benchmarks, *labels], beside)
     tasks = map(catalog.task, params.tasks)

@@ -1,23 +1,36 @@
 """Graphs as a `Task`."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from pydantic import field_validator
 
+from rcc.data.collections.graphs import (
+    KNOWN_GRAPHS,
+    GraphSet,
+    find_graph_set,
+    graph_files,
+    read_graph_set,
+)
 from rcc.data.shards.graphs import read_corpus, write_shard
 from rcc.diagnostics import collected
 from rcc.errors import InputError
 from rcc.inference.graph.discovery import find_graph
+from rcc.inference.graph.structure import compare
 from rcc.models.graph.base import embed
 from rcc.models.graph.model import GraphModel
 from rcc.models.store import BUNDLED
-from rcc.preparation.knowledge import Knowledge
+from rcc.preparation.knowledge import Knowledge, edge_matrix
 from rcc.preparation.question import Question, as_table
 from rcc.simulate.draws import Rows
 from rcc.simulate.graphs import Flaws, GraphSimulator
+from rcc.support.arrays import Flags
 from rcc.support.settings import Settings
+from rcc.training.evaluation import Report
 from rcc.training.tasks.base import (
     Cost,
     Record,
@@ -36,6 +49,8 @@ _LONGEST_REASON = 300
 
 Names = list[list[Any]] | None
 Edges = list[tuple[Any, Any]] | None
+# Pairs of (cause, effect), in which a pair given both ways is an unoriented edge.
+Links = Sequence[Sequence[str]]
 
 
 class _Input(Settings):
@@ -120,6 +135,31 @@ def _answer(model: GraphModel, record: Any) -> Record:
     return graph.to_dict() | {"reason": None}
 
 
+def found_links(model: Any, frame: pd.DataFrame) -> Links:
+    """Do as `rcc.discover` does, with a frame that `GraphSet.shown` gives."""
+    with collected():
+        edges = find_graph(model, as_table(frame, ()), Question(is_joint=True, **frame.attrs)).edges
+    unoriented = [(edge.effect, edge.cause) for edge in edges if not edge.oriented]
+    return [(edge.cause, edge.effect) for edge in edges] + unoriented
+
+
+def compare_drawn(drawn: Flags, truth: Flags) -> Record:
+    """Compare a matrix in which an unoriented edge points both ways, and is no arrow."""
+    arrows = drawn & ~drawn.T
+    return compare(arrows | np.triu(drawn & drawn.T), truth, arrows)
+
+
+def score_links(links: Links, known: GraphSet) -> Record:
+    names = known.table.names
+    # A method for series may say that a column drives itself, which is no edge of the graph.
+    links = [link for link in links if len(link) != 2 or len(set(link)) == 2]
+    score = compare_drawn(
+        edge_matrix(links, names, "An edge"), edge_matrix(known.edges, names, "A known edge")
+    )
+    counts = {key: score[key] for key in ("edges", "arrows", "reversed", "shd")}
+    return {**score["directed"], "skeleton_f1": score["skeleton"]["f1"], **counts}
+
+
 class GraphTask(Task):
     """Its corpus is a list of `KnownGraph`. A served input is `{"columns": {…}}`."""
 
@@ -138,7 +178,21 @@ class GraphTask(Task):
     hits = staticmethod(evaluation.hits)
     evaluate = staticmethod(evaluation.evaluate)
 
+    def benchmarks(self) -> dict[str, Path | None]:
+        return {name: find_graph_set(name) for name in KNOWN_GRAPHS}
+
+    def read_benchmark(self, path: Path) -> GraphSet:
+        # As a method of this module, it brings all that `report` runs into the fingerprint.
+        return read_graph_set(path)
+
+    def report(self, model: GraphModel, corpus: Any) -> Report:
+        if isinstance(corpus, GraphSet):
+            return Report(score_links(found_links(model, corpus.shown()), corpus))
+        return super().report(model, corpus)
+
     def outside_inputs(self, stage: str) -> list[Path]:
+        if stage == "evaluate":
+            return graph_files(*filter(find_graph_set, KNOWN_GRAPHS))
         # The features of an edge include the bundled pair model's answer.
         return [BUNDLED / "hybrid"] if stage == "embed" else []
 

@@ -1,0 +1,1 @@
+"""Compares methods that find graphs, on tables whose edges are known."""
