@@ -14,7 +14,6 @@ from rcc import catalog
 from rcc.data.collections.capture import read_traffic
 from rcc.data.shards.embeddings import read_embedding
 from rcc.data.shards.pairs import read_corpus
-from rcc.models.learner import simulated_half
 from rcc.ops.pipeline.params import check_learners, load_params
 from rcc.ops.registry.gates import read_limits
 from rcc.ops.registry.history import history
@@ -66,12 +65,6 @@ def test_embedding(corpus):
 def test_model(corpus, name):
     scores = rcc.load(SAMPLES / "model-1" / name).causation_score(corpus.pairs)
     np.testing.assert_allclose(scores, SCORES[name], atol=1e-3)
-
-
-def test_the_bundled_models_simulated_half_answers_as_it_did(corpus):
-    np.testing.assert_allclose(
-        simulated_half(rcc.load()).causation_score(corpus.pairs), SCORES["bundled"], atol=0.01
-    )
 
 
 def test_a_capture_that_a_released_server_wrote(tmp_path):

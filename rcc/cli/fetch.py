@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rcc.data.collections.fetch import fetch
     from rcc.data.collections.public import data_folder
+    from rcc.data.fetch import fetch
 
     print(fetch(options.name, options.out or data_folder(), options.url))

@@ -278,7 +278,7 @@ def _terms(filled: Floats, past: Ints, usable: Flags) -> _Terms:
 
 
 def _scores(regression: Regression, terms: _Terms, target: int) -> tuple[Floats, Floats, Floats]:
-    """Return the target's innovation, and each term's z-score with the other columns and without."""
+    """Return the target's innovation, and each term's z-score with and without the others."""
     own, earlier = terms.columns == target, terms.lags > 0
     kept = np.flatnonzero(own & earlier & (terms.lags <= 2) & (terms.shapes == _LINE)).tolist()
     from_past = regression.select(kept, earlier)

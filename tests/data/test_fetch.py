@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHan
 
 import pytest
 
+from rcc.data import fetch as fetching
 from rcc.data import real
-from rcc.data.collections import fetch as fetching
-from rcc.data.collections.fetch import fetch
 from rcc.data.collections.reading import read_labelled
+from rcc.data.fetch import fetch
 from rcc.errors import InputError
 
 FILES = {"pairmeta.txt": "0001 2 2 1 1 0.5\n", "pair0001.txt": "1 2\n3 4\n"}

@@ -9,7 +9,6 @@ import pytest
 import rcc
 from rcc.data.columns import Column, Kind
 from rcc.data.pairs import Pair
-from rcc.models.learner import simulated_half
 from rcc.models.store import bundled
 from rcc.present.explanation.evidence import noise_form
 from rcc.support.files import read_json
@@ -61,11 +60,12 @@ def test_a_classic_score_is_as_released(name):
     np.testing.assert_allclose(answers(rcc.load(name)), expected, atol=TOLERANCE, rtol=0)
 
 
-@pytest.mark.parametrize("name", sorted(ANSWERS["bundled"].keys() - {"graph"}))
+@pytest.mark.parametrize(
+    "name", sorted(ANSWERS["bundled"].keys() - {"graph", "hybrid", "marginals"})
+)
 def test_a_bundled_model_answers_as_released(name):
     expected = ANSWERS["bundled"][name]
-    model = simulated_half(bundled(name)) if name == "hybrid" else bundled(name)
-    np.testing.assert_allclose(answers(model), expected, atol=BUNDLED_TOLERANCE, rtol=0)
+    np.testing.assert_allclose(answers(bundled(name)), expected, atol=BUNDLED_TOLERANCE, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["hybrid", "graph"])

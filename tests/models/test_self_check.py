@@ -57,7 +57,7 @@ def swap_sections(monkeypatch):
 @each_hybrid
 def test_swapped_values_are_refused_with_the_cause_and_the_cure(folder, monkeypatch):
     swap_sections(monkeypatch)
-    told = r"other values for xy_values_.* more\. It was saved by rcc-causal 0\.1\.0 .*train it"
+    told = r"other values for xy_values_.* more\. It was saved by rcc-causal 0\.\d\.0 .*train it"
     with pytest.raises(rcc.InputError, match=told):
         rcc.load(folder)
 
@@ -128,7 +128,9 @@ def test_a_network_loads_without_torch(monkeypatch):
 
 def test_each_released_featurizer_and_classifier_has_a_record():
     recipes = map(catalog.recipe, read_json(SAMPLES / "interface-1.json")["learners"])
-    for name in {name for recipe in recipes for name in (recipe.featurizer, recipe.classifier)}:
+    used = {name for recipe in recipes for name in (recipe.featurizer, recipe.classifier)}
+    # Two learners have since moved on to a subclass of their featurizer.
+    for name in used - {"precision_free", "searched_edges"} | {"hybrid", "edges"}:
         recorded = store.read_record(name)[1]
         assert recorded["featurizers"] or recorded["answer"]
 

@@ -266,7 +266,7 @@ def _from_experiments(
     edges = (links > 0.5) & (chances > chances.T)
     tested = compelled(edges, edges & tested)
     settled = compelled(edges, tested | colliders(edges))
-    within = Design((), Column.of("condition", 1.0 * conditions.codes, categorical=True))
+    within = Design((), Column.of("condition", conditions.codes.astype(float), categorical=True))
     columns = [within.residuals(column) for column in columns]
     shares = model.relations(columns, links > 0.1)[:, :, :NO_EDGE] + 1e-9
     shares[:, :, :CONFOUNDED] *= np.exp(np.dstack([log_odds, -log_odds]).clip(-10, 10) / 2)
@@ -312,11 +312,10 @@ def settle(
     hidden = relations[:, :, CONFOUNDED]
     marked = (hidden > links / 2) & (edges | edges.T) & ~(oriented | oriented.T)
     signs = edge_signs(columns, table, basis, edges, oriented)
-    matrices = edges, probabilities, links, hidden * marked, oriented, signs, bases
     return Found(
-        *(matrix[back] for matrix in matrices),
-        sorted(sorted(order[block].tolist()) for block in blocks),
-    )
+        edges[back], probabilities[back], links[back], (hidden * marked)[back], oriented[back],
+        signs[back], bases[back], sorted(sorted(order[block].tolist()) for block in blocks),
+    )  # fmt: skip
 
 
 def _reviewed(

@@ -67,10 +67,9 @@ def search_experiments(
     steady = ~acted & (3 * acted.sum(axis=0) <= len(acted))
     tested = (acted[:, :, None] & steady[:, None]).any(axis=0)
     log_odds = _responses(moments, terms, conditions.targets[:, order])
-    matrices = search.sample(_SWEEPS), tested | tested.T, log_odds - log_odds.T
-    return Experiments(
-        *(matrix[np.ix_(np.argsort(order), np.argsort(order))] for matrix in matrices)
-    )
+    back = np.ix_(np.argsort(order), np.argsort(order))
+    chances = search.sample(_SWEEPS)
+    return Experiments(chances[back], (tested | tested.T)[back], (log_odds - log_odds.T)[back])
 
 
 def _responses(moments: "_Moments", terms: Terms, targets: Flags) -> Floats:
@@ -94,7 +93,7 @@ def _responses(moments: "_Moments", terms: Terms, targets: Flags) -> Floats:
 
 
 def _lines(basis: Basis, codes: Ints) -> Floats:
-    """Take each column's values or its normal scores, whichever is more normal within conditions."""
+    """Take a column's values or its normal scores, whichever is more normal within conditions."""
     lines = basis.winsorised.copy()
     for j, present in enumerate(basis.present):
         own, misfits = codes[present], []

@@ -1,4 +1,4 @@
-"""The graph of columns that are series: links across steps and within one, at several time scales."""
+"""The graph of several series: links across steps and within one, at several time scales."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -56,14 +56,14 @@ def find_in_series(
     known: Constraints,
     threshold: float | None,
 ) -> Series:
-    """Each pair is judged at the scale that shows it best, which is the finest unless it is slow."""
+    """Each pair is judged at the scale that shows it best: the finest, unless it is slow."""
     coded = [j for j, column in enumerate(columns) if column.kind == Kind.CATEGORICAL]
     moments = in_order([c.values for c in columns], time, group, complete=False, coded=coded)
     columns = [
         _steadied(column, values, moments)
         for column, values in zip(columns, moments.values.T, strict=True)
     ]
-    groups = None if group is None else 1.0 * moments.groups
+    groups = None if group is None else moments.groups.astype(float)
     scales = [
         _at_scale(columns, moments.clock, groups, width)
         for width in (1, *_SCALES)
@@ -145,7 +145,7 @@ def _at_its_scale(model: GraphModel, scale: _Scale, known: Constraints) -> tuple
     found = find_edges(model, timed.innovations, known._replace(required=known.required & False))
     partial, plain, leak = timed.same_step
     rows = len(timed.innovations[0].values)
-    # The model takes any clear dependence for a link, so it has less say the more could have leaked.
+    # The model takes any clear dependence for a link, so it has less say where more could leak.
     # A partial correlation against the plain one comes from a common effect.
     wary = expit(log_bayes_factors(partial, leak, rows) + np.log(SAME_STEP_ODDS)) * (
         partial * plain > 0

@@ -30,7 +30,7 @@ class Terms(NamedTuple):
 
 
 class Family(NamedTuple):
-    """A column's chosen blocks. `score` and `gains` are twice the log-likelihood, less the price."""
+    """A column's chosen blocks. Scores and gains are twice the log-likelihood, less a price."""
 
     score: float
     blocks: Ints
@@ -123,7 +123,7 @@ def regress(
 
 
 class OrderSearch:
-    """`family(child, candidates)` chooses parents. `allowed[i, j]` says whether i may be one of j's."""
+    """`family(child, candidates)` chooses parents. Column i may cause j where `allowed[i, j]`."""
 
     def __init__(self, family: Callable[[int, int], Family], owners: Ints, allowed: Flags) -> None:
         self._family, self._owners = cache(family), owners
@@ -141,7 +141,7 @@ class OrderSearch:
         return self
 
     def sample(self, sweeps: int) -> Floats:
-        """Return the probability of each edge, over orders that Gibbs sampling reaches from here."""
+        """Return the probability of each edge, over the orders that Gibbs sampling reaches."""
         width, best = len(self.order), list(self.order)
         found = np.zeros((width, width))
         for draws in uniform(sweeps * width, stream=2).reshape(sweeps, width).tolist():
@@ -160,14 +160,14 @@ class OrderSearch:
         return found
 
     def gains(self) -> Floats:
-        """Return what each edge of the present order's graph adds to the score, and 0 for others."""
+        """Return what each edge of the present order's graph adds to the score; others have 0."""
         gains = np.zeros((len(self.order), len(self.order)))
         for child, family in self.families().items():
             np.add.at(gains[:, child], self._owners[family.blocks], family.gains)
         return gains
 
     def _move(self, column: int, draw: float | None = None) -> bool:
-        """Put the column in its best place, or with a `draw` in one that is as likely as it fits."""
+        """Put the column in its best place, or with a `draw` in one drawn by its likelihood."""
         place, own = self.order.index(column), 1 << column
         others = [one for one in self.order if one != column]
         family, allowed = self._family, self._allowed

@@ -33,7 +33,8 @@ def expansion(
     that a weak straight link pays for one term only.
     """
     functions: list[Floats] = []
-    blocks, owners, targets, columns = [], [], [], []
+    blocks: list[Ints] = []
+    owners, targets, columns = [], [], []
 
     def add(column: int, values: Floats) -> Ints:
         blocks.append(np.arange(len(functions), len(functions) + len(values)))
@@ -84,7 +85,7 @@ def order_search(
 class SearchedFeatures(EdgeFeatures):
     """One search fits lines to normal scores, and one lines or curves to values.
 
-    Their edges are candidates too, so a link is found that is weak beside its effect's other causes.
+    Their edges are candidates too, so that a link is found which stronger causes would hide.
     """
 
     max_rows: RowLimit = 10_000

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import rcc
+from rcc.inference.claims import percent
 from rcc.support.drawing import COLOURS
 from tests.conftest import need_chromium
 from tests.present.explanation.pages import cards, drawings, drawn_texts, lead
@@ -95,7 +96,7 @@ def test_words_are_plain_figures_are_text_and_green_means_one_thing():
         [lead(html), *(card.text for card in cards(html).values()), *drawn_texts(html)]
     )
     assert not re.search("forward|backward|log-odds|excess|residual|confounded|…", words)
-    assert f"{LONG} causes pay {why.verdict.p_forward:.0%}" in lead(html)
+    assert f"{LONG} causes pay {percent(why.verdict.p_forward)}" in lead(html)
     assert {*DEGREES[:2], "(bachelor)", "(master)"} <= drawn_texts(html)
     (shares,) = drawings(str(cards(html)[f"If pay causes {LONG}"]))
     assert not any(colour in shares for colour in COLOURS.values())

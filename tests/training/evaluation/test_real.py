@@ -21,7 +21,8 @@ def test_the_measures_weigh_families_equally():
         Outcomes(np.array(answers), *known),
         Outcomes(np.array([FORWARD] * 6), *known),
     )
-    figures = real_figures(outcomes, control, np.array(strata), np.array(claims))
+    parts = {"sources": {"first": known[2] == "a", "rest": known[2] != "a"}}
+    figures = real_figures(outcomes, control, np.array(strata), np.array(claims), parts)
     expected = {
         "accuracy": (2 / 3 + 1) / 2,
         "marginals_only": 1 / 2,
@@ -34,6 +35,9 @@ def test_the_measures_weigh_families_equally():
     }
     assert {name: figures[name] for name in expected} == pytest.approx(expected)
     assert figures["strata"]["mechanism"]["accuracy"] == 0.5
+    first, rest = figures["sources"].values()
+    assert (first["claims_right"], first["claimed"]) == pytest.approx((1, 2 / 3))
+    assert (rest["claims_right"], rest["effective_claims"]) == pytest.approx((1 / 2, 2))
     assert figures["balanced"]["accuracy"] == 0.75
     # Two families can only be drawn as a and a, a and b, or b and b.
     assert figures["accuracy_interval"] == pytest.approx([2 / 3, 1])
