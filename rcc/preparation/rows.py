@@ -58,7 +58,7 @@ def too_few_independent(size: EffectiveSize, needed: int) -> Diagnostic:
 def canonical_order(columns: Sequence[Column]) -> Ints:
     """Return an order of the rows that follows from their values, and looks random.
 
-    The file's order, the columns' order and their units do not change it.
+    The file's order, the columns' order and units, and the sign of a skewed one do not change it.
     """
     keys = np.zeros(len(columns[0].values), np.uint64)
     for column in columns:
@@ -70,6 +70,8 @@ def canonical_order(columns: Sequence[Column]) -> Ints:
         )
         if low < high:
             places = np.where(known, (halves - low) / (high - low), 2)
+            if places[known].mean() > 0.5 + 1e-9:
+                places[known] = 1 - places[known]
             # An irrational scale keeps round values off the edges.
             mixed = _mixed((places * 2**24 * np.pi + 1.5).astype(np.uint64))
             # Each column has a factor of its own, so that two may not swap values unnoticed.

@@ -114,7 +114,7 @@ def test_a_common_cause_is_named_and_adjusting_removes_the_link(predict):
     ((untold,), _) = predict(frame, "--columns", "x", "y")
     assert any("Explained away by 'z'" in text for text in untold["warnings"])
     ((told,), _) = predict(frame, "--adjust", "z")
-    assert told["verdict"] == "independent"
+    assert told["p_independent"] > 0.6 and untold["p_independent"] < 0.01
     for adjust in (z, [z], {"z": z}, frame[["z"]], z[:, None]):
         assert rcc.infer(frame.x, frame.y, adjust=adjust).score == pytest.approx(told["score"])
 

@@ -6,7 +6,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, ndtr
+from scipy.stats import false_discovery_control
 from sklearn.isotonic import isotonic_regression
 
 from rcc.data.columns import Column, Kind
@@ -16,7 +17,7 @@ from rcc.inference.graph.blocks import find_blocks, retested, within
 from rcc.inference.graph.experiments import search_experiments
 from rcc.inference.graph.structure import Grounds
 from rcc.models.graph.basis import Basis, Variables, sampled_rows
-from rcc.models.graph.independence import dependence, own_term
+from rcc.models.graph.independence import STATISTICS, dependence, own_term
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import (
     BACKWARD,
@@ -50,7 +51,8 @@ _FEWEST_OF_A_LEVEL = 5
 _MOST_ODD_SHARE = 0.2
 # Numbers with no more levels than this are as good as categories.
 _FLAG_LEVELS = 3
-_MOST_ROWS = 5000
+_MOST_ROWS = 10_000
+_FALSE_DISCOVERIES, _MOST_GIVEN = 0.03, 6
 
 
 def arrows(
@@ -90,6 +92,28 @@ def is_gaussian(table: Variables, x: int, y: int) -> bool:
     if min(len(np.unique(values)) for values in pair) <= MOST_COARSE_VALUES:
         return False
     return normality_p_value(pair[0], pair[1]) > _NORMALITY_LEVEL
+
+
+def beyond_chance(relations: Floats, basis: Basis) -> Floats:
+    """Keep the links that pass Benjamini and Hochberg's test among all the pairs of columns.
+
+    The model expects weak links, and so would take the luckiest of many unrelated pairs for one.
+    """
+    pairs = np.column_stack(np.triu_indices(len(relations), 1))
+    z = dependence(basis, pairs, pairs[:, :0]).strength
+    links = 1 - relations[:, :, NO_EDGE]
+    linked = links[*pairs.T] > 0.5
+    # Other causes of either end may hide a link until they are held fixed.
+    for end in pairs[linked].T:
+        others = links[end] * (np.arange(len(links)) != pairs[linked, :, None]).all(axis=1)
+        given = np.argsort(-others, axis=1, kind="stable")[:, :_MOST_GIVEN]
+        given = np.where(np.take_along_axis(others, given, axis=1) > 0.5, given, -1)
+        z[linked] = np.maximum(z[linked], dependence(basis, pairs[linked], given).strength)
+    p_values = np.minimum(len(STATISTICS) * ndtr(-z), 1)
+    x, y = pairs[false_discovery_control(p_values) > _FALSE_DISCOVERIES].T
+    relations = relations.copy()
+    relations[np.r_[x, y], np.r_[y, x]] = np.eye(4)[NO_EDGE]
+    return relations
 
 
 def with_consequences(known: Constraints, relations: Floats, basis: Basis) -> Constraints:
@@ -325,7 +349,7 @@ def _reviewed(
     # The real stage judges each link by its two columns, and so loses sight of their neighbours.
     has_real_stage, blocks = getattr(model, "real_stage_", None) is not None, []
     if known.skeleton is None:
-        relations = retested(relations, basis, known.upstream)
+        relations = beyond_chance(retested(relations, basis, known.upstream), basis)
     if has_real_stage:
         relations = with_colliders(relations, basis)
     if known.says_anything:

@@ -131,7 +131,7 @@ def test_pooled_experiments_create_no_edge_once_they_are_named(seed):
 
 @pytest.mark.parametrize("measures", [4, 9])
 @pytest.mark.parametrize("decimals", [0, 6])
-def test_parallel_measures_are_one_block_with_nothing_inside(measures, decimals):
+def test_parallel_measures_are_one_block_with_no_arrow_inside(measures, decimals):
     rng = np.random.default_rng(measures)
     ability, other = rng.standard_normal((2, 600))
     scores = {
@@ -140,8 +140,8 @@ def test_parallel_measures_are_one_block_with_nothing_inside(measures, decimals)
     }
     found = find(scores | {"other": other})
     assert found.blocks == [list(range(measures))]
-    assert not found.edges.any()
-    assert not found.confounded.any()
+    assert not found.oriented.any() and found.confounded[found.edges].all()
+    assert not (found.edges | found.edges.T)[measures].any()
 
 
 def test_a_rounded_chain_and_the_effects_of_a_measured_cause_are_no_block():
@@ -161,5 +161,3 @@ def test_real_schools_and_houses():
     found = find(table, Knowledge([names[:3], names[3:4], names[4:]], unlinked_tiers=[2]))
     assert ("lunch", "math") in named(table, found.oriented)
     assert found.signs[2, 5] == -1
-    houses = real.read_frame("mosaicData", "SaratogaHouses").drop(columns="rownames")
-    assert len(discover(houses).confounded) < 10

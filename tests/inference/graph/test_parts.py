@@ -48,17 +48,18 @@ def test_any_probabilities_give_an_acyclic_graph_within_the_tiers(seed, with_ske
     known = Constraints.none(7)._replace(
         earlier=tier[:, None] < tier, skeleton=skeleton | skeleton.T if with_skeleton else None
     )
-    edges = choose_edges(edge_probabilities(relations, known), known, None, np.arange(7))
+    links = skeleton | skeleton.T
+    edges = choose_edges(edge_probabilities(relations, known), links, known, np.arange(7))
     graph = nx.DiGraph(edges)
     assert nx.is_directed_acyclic_graph(graph)
     assert not any(nx.has_path(graph, late, early) for early, late in np.argwhere(known.earlier))
-    assert not with_skeleton or np.array_equal(edges | edges.T, known.skeleton)
+    assert np.array_equal(edges | edges.T, links)
 
 
-def test_a_cycle_loses_its_least_confident_edge():
+def test_a_cycles_least_confident_edge_is_turned():
     probabilities = np.array([[0, 0.9, 0], [0, 0, 0.7], [0.8, 0, 0]])
-    edges = choose_edges(probabilities, Constraints.none(3), None, np.arange(3))
-    assert np.argwhere(edges).tolist() == [[0, 1], [2, 0]]
+    edges = choose_edges(probabilities, ~np.eye(3, dtype=bool), Constraints.none(3), np.arange(3))
+    assert np.argwhere(edges).tolist() == [[0, 1], [2, 0], [2, 1]]
 
 
 def test_scores_match_a_count_by_hand():
