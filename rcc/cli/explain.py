@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--corpus",
         metavar="PATH",
-        help="labelled pairs to find the nearest in (default: the model's training pairs)",
+        help="labelled pairs in which --json finds the nearest (default: the training pairs)",
     )
     flags.add_model(parser)
     flags.add_threshold(parser)
@@ -47,6 +47,8 @@ def run(options: argparse.Namespace) -> None:
     if options.out:
         explanation.save(options.out)
         print(f"Wrote {options.out}", file=sys.stderr)
+    if options.corpus and not options.json:
+        print("Add --json to see the nearest pairs of the corpus.", file=sys.stderr)
     if options.json:
         print_json(explanation.to_dict())
     else:

@@ -1,13 +1,9 @@
-"""What moved a model's answer: groups of features, regions of the plot, and parts of the rows.
-
-Groups get Shapley values. A convolutional network also shows where it looks, by Grad-CAM (Selvaraju
-et al., 2017).
-"""
+"""What moved a model's answer: groups of features, regions of the plot, and halves of the rows."""
 
 import re
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -16,24 +12,13 @@ from rcc.data.columns import Kind
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import RELATIONS, Relation
 from rcc.inference.pairs.verdict import Verdict
-from rcc.models.classifiers.neural import ImageNetwork, import_torch
 from rcc.models.classifiers.stack import SEPARATOR
 from rcc.models.features.measures import marginal
-from rcc.models.features.scatter import DRAWN_ROWS, Cloud, ScatterImages
 from rcc.models.learner import Learner
-from rcc.present.explanation.neighbours import best_reflection
 from rcc.support.arrays import Floats, Ints, Texts
-from rcc.support.drawing import COLOURS
 
 # Keeps the log-odds finite.
 _SMALLEST = 1e-12
-_COLOUR_NAMES = {
-    "forward": "blue",
-    "backward": "orange",
-    "confounded": "green",
-    "independent": "grey",
-    "neither": "pink",
-}
 # Each, with its mirror image, starts one random order of the groups.
 BACKGROUND_PAIRS = 48
 _SIDE = re.compile(r"^(xy|yx|difference)_")
@@ -59,8 +44,6 @@ _GROUPS = {
 # The cost grows with the groups, and a reader takes in only a few.
 _MOST_GROUPS = 10
 _OTHER = "other"
-# Which of the network's three logits speaks for a relation, and with which sign.
-_LOGITS = {Relation.INDEPENDENT: (0, -1), Relation.CONFOUNDED: (1, -1), Relation.FORWARD: (2, 1)}
 # Two or three halves lie beyond each end of a 95% range.
 _HALVES = 100
 # About eight for each of the 36 cells whose effects are regressed.
@@ -94,57 +77,6 @@ class Question:
         return np.log(np.maximum(yes, _SMALLEST) / np.maximum(no, _SMALLEST))
 
 
-class Sides(NamedTuple):
-    relation: Relation
-    favoured: str
-    is_calibrated: bool
-
-    @classmethod
-    def of(cls, relation: Relation, x: str, y: str, is_calibrated: bool) -> Self:
-        return cls(relation, statements(x, y)[relation], is_calibrated)
-
-    @property
-    def is_direction(self) -> bool:
-        return self.relation != self.relation.mirror
-
-    @property
-    def sign(self) -> int:
-        """Turns the log-odds of the explained question into those for this relation."""
-        return -1 if self.relation == Relation.BACKWARD else 1
-
-    @property
-    def for_colour(self) -> str:
-        return COLOURS[self.relation]
-
-    @property
-    def against_colour(self) -> str:
-        return COLOURS[self._opposite]
-
-    @property
-    def legend(self) -> str:
-        ours, theirs = _COLOUR_NAMES[self.relation], _COLOUR_NAMES[self._opposite]
-        other = "against it, for the reverse" if self.is_direction else "against it"
-        return f"{ours.capitalize()} speaks for “{self.favoured}”, and {theirs} {other}."
-
-    @property
-    def faintest(self) -> float:
-        """The least range of a colour scale, which the noise in a map of nothing must not fill."""
-        return 0.25 if self.is_calibrated else 1e-9
-
-    @property
-    def _opposite(self) -> str:
-        return self.relation.mirror if self.is_direction else "neither"
-
-
-def statements(x: str, y: str) -> dict[Relation, str]:
-    return {
-        Relation.FORWARD: f"{x} causes {y}",
-        Relation.BACKWARD: f"{y} causes {x}",
-        Relation.CONFOUNDED: "something else drives both",
-        Relation.INDEPENDENT: "there is no link",
-    }
-
-
 def group_names(features: Texts) -> Texts:
     """A stack's groups are its members; unknown features go by their first word."""
 
@@ -166,7 +98,7 @@ def group_names(features: Texts) -> Texts:
 def contributions(
     model: Learner, pair: Pair, background: Pairs, question: Question, rng: np.random.Generator
 ) -> dict[str, float]:
-    """Return log-odds that add up to the pair's, less the background's mean.
+    """Return Shapley values, which add up to the pair's log-odds less the background's mean.
 
     Starting from a background pair's features, groups are replaced by the pair's own, one at a
     time. The background holds mirror images too, so for direction its mean is zero.
@@ -186,52 +118,6 @@ def contributions(
             effects.append(np.diff(question.log_odds(answers))[turns])
     means = np.mean(effects, axis=0)
     return {str(names[i]): float(means[i]) for i in np.argsort(-np.abs(means))}
-
-
-@dataclass(frozen=True)
-class Attention:
-    """`heat` is indexed [x, y], and spans `points`, the scatter as the network sees it."""
-
-    heat: Floats
-    points: Floats
-
-
-def grad_cam(model: Learner, pair: Pair, question: Question) -> Attention | None:
-    """Average the map over the eight views that the answer averages; None if there is no network.
-
-    It keeps its sign, so that it shows the evidence on both sides.
-    """
-    parts = [(model.featurizer_, model.classifier_)]
-    if hasattr(model.classifier_, "members_"):
-        featurizers = model.featurizer_.featurizers_.values()
-        parts = list(zip(featurizers, model.classifier_.members_, strict=True))
-    for featurizer, classifier in parts:
-        if isinstance(classifier, ImageNetwork) and isinstance(featurizer, ScatterImages):
-            forward, mirrored = featurizer.transform_both(Pairs([pair]))
-            back = _heat(classifier, mirrored, question).T
-            heat = _heat(classifier, forward, question) + (-back if question.is_direction else back)
-            points = Cloud.of(pair, DRAWN_ROWS).points[:, 0]
-            signs = best_reflection(points, pair)
-            return Attention(_reflected(heat / 2, signs), points * signs)
-    return None
-
-
-def _heat(classifier: ImageNetwork, features: np.ndarray, question: Question) -> Floats:
-    torch, network = import_torch(), classifier.network()
-    reflections = np.array(list(product((1.0, -1.0), repeat=2)))
-    seen = []
-    layer = network.get_submodule("last_convolution")
-    with layer.register_forward_hook(lambda _, __, output: seen.append(output)):
-        views = torch.tensor(np.repeat(features, len(reflections), axis=0), dtype=torch.float64)
-        logits = network(views, torch.tensor(reflections))
-    column, sign = _LOGITS[question.relation]
-    (gradients,) = torch.autograd.grad(sign * logits[:, column].sum(), seen[0])
-    maps = (gradients.mean(dim=(2, 3), keepdim=True) * seen[0]).sum(dim=1).detach().numpy()
-    return np.asarray(np.mean(list(map(_reflected, maps, reflections)), axis=0))
-
-
-def _reflected(image: Floats, signs: Floats) -> Floats:
-    return image[:: int(signs[0]), :: int(signs[1])]
 
 
 def _at_most(pair: Pair, rows: int, rng: Generator) -> Pair:

@@ -1,7 +1,8 @@
-"""Gathers everything that an explanation shows."""
+"""Gathers the evidence for a verdict: what the panels show, and the numbers that JSON adds."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,17 +16,11 @@ from rcc.errors import InputError
 from rcc.inference.pairs.columns import Judged
 from rcc.inference.pairs.judge import FEWEST_ROWS, are_copies
 from rcc.inference.pairs.verdict import Verdict
-from rcc.models.features.classic import SCORES, ClassicScores
+from rcc.models.features.classic import SCORES, ClassicScores, Score
+from rcc.models.learner import Learner
 from rcc.models.store import bundled
 from rcc.present.explanation import attribution
-from rcc.present.explanation.attribution import Attention, Question, grad_cam
-from rcc.present.explanation.neighbours import (
-    SEARCHED_PAIRS,
-    Neighbour,
-    Reference,
-    nearest,
-    training_pairs,
-)
+from rcc.present.explanation.neighbours import SEARCHED_PAIRS, Reference, nearest, training_pairs
 from rcc.stats.dependence import dependence_p_value
 from rcc.support.arrays import Floats
 
@@ -48,11 +43,10 @@ def noise_form(cause: Floats, effect: Floats) -> dict[str, float]:
 
 
 class Noise(NamedTuple):
-    """The forms' probabilities if the direction is as stated, or why there are none."""
+    """The forms' probabilities if the direction is as stated, if a form can be named."""
 
     forward: bool
     probabilities: dict[str, float] | None
-    reason: str | None = None
 
     @property
     def likeliest(self) -> str | None:
@@ -63,80 +57,96 @@ class Noise(NamedTuple):
 def judge_noise(pair: Pair, verdict: Verdict) -> Noise:
     forward = (verdict.score or 0) >= 0
     cause, effect = pair if forward else pair.swapped()
-    if verdict.verdict in ("confounded", "independent"):
-        return Noise(forward, None, "Neither column is found to cause the other.")
-    if Kind.CATEGORICAL in pair.kinds:
-        return Noise(
-            forward, None, "The four forms are for numbers, and a column holds categories."
-        )
-    if min(len(np.unique(cause)), len(np.unique(effect))) < _FEWEST_LEVELS:
-        return Noise(
-            forward, None, "A column takes too few distinct values to tell the forms apart."
-        )
-    if dependence_p_value(pair) > _SIGNIFICANCE:
-        return Noise(forward, None, "The link between the columns is too faint.")
-    if are_copies(pair):
-        return Noise(forward, None, "The columns are copies, so there is no noise.")
-    return Noise(forward, noise_form(cause, effect))
+    has_no_form = (
+        verdict.verdict in ("confounded", "independent")
+        or Kind.CATEGORICAL in pair.kinds
+        or min(len(np.unique(cause)), len(np.unique(effect))) < _FEWEST_LEVELS
+        or dependence_p_value(pair) > _SIGNIFICANCE
+        or are_copies(pair)
+    )
+    return Noise(forward, None if has_no_form else noise_form(cause, effect))
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The verdict is on all the rows, and the rest on `pair`, which may be a sample of them.
+    """The verdict is on the `whole` pair, of which `pair` may be a sample.
 
-    `unaided` has the model's probabilities for all the rows, before tiers, time or any doubt.
+    The costly parts are computed when asked for, since a page needs few of them.
     """
 
-    pair: Pair
     verdict: Verdict
-    question: Question
-    unaided: Floats
-    halves: Floats
-    contributions: dict[str, float]
-    regions: attribution.Regions
-    attention: Attention | None
-    noise: Noise
-    reference: Reference
-    neighbours: list[Neighbour]
-    classic_scores: dict[str, float]
+    whole: Pair
+    pair: Pair
+    model: Learner
+    given: Reference | None
 
     @property
+    def is_timed(self) -> bool:
+        """Whether the model of lags answered, and not that of the scatter."""
+        return bool(self.verdict.model != self.model.info_["name"])
+
+    @cached_property
     def supports_verdict(self) -> bool:
         """Whether the scatter alone favours the relation that the verdict claims or leans to."""
-        return self.verdict.leaning == RELATIONS[self.unaided.argmax()]
+        (unaided,) = self.model.assess(Pairs([self.whole])).probabilities
+        return not self.is_timed and self.verdict.leaning == RELATIONS[unaided.argmax()]
 
-    @property
-    def half_scores(self) -> Floats:
-        return self.halves[:, 0] - self.halves[:, 1]
+    @cached_property
+    def halves(self) -> Floats:
+        return attribution.halves(self.model, self.pair, np.random.default_rng(0))
+
+    @cached_property
+    def noise(self) -> Noise:
+        return judge_noise(self.pair, self.verdict)
+
+    def classic_score(self, name: Score) -> float:
+        return float(ClassicScores(name).scores(self.whole)[0])
+
+    @cached_property
+    def numbers(self) -> dict[str, Any]:
+        model, rng = self.model, np.random.default_rng(0)
+        question = attribution.Question.of(self.verdict)
+        corpus, source = self.given or training_pairs(model)
+        background = corpus.pairs[: attribution.BACKGROUND_PAIRS]
+        regions = attribution.regions(model, self.pair, question, rng)
+        scores = self.halves[:, 0] - self.halves[:, 1]
+        return {
+            "score_interval": np.quantile(scores, [0.025, 0.975]).tolist(),
+            "explained_relation": str(question.relation),
+            "feature_groups": attribution.contributions(
+                model, self.whole, background, question, rng
+            ),
+            "regions": [
+                {
+                    "x": regions.edges[0][i : i + 2].tolist(),
+                    "y": regions.edges[1][j : j + 2].tolist(),
+                    "log_odds": float(regions.effects[i, j]),
+                }
+                for i, j in np.argwhere(np.isfinite(regions.effects))
+            ],
+            "noise_form": self.noise.likeliest,
+            "noise_direction": "forward" if self.noise.forward else "backward",
+            "noise_forms": self.noise.probabilities,
+            "neighbours_from": source,
+            "neighbours": [neighbour._asdict() for neighbour in nearest(self.pair, corpus)],
+            "classic_scores": {name: self.classic_score(name) for name in SCORES},
+        }
 
 
 def gather(judged: Judged, corpus: Corpus | None) -> Evidence:
     verdict, whole, model = judged
-    if verdict.model != model.info_["name"]:
-        verdict = verdict.adding(Code.SCATTER_ONLY.of(detail=_SCATTER_ONLY))
     if verdict.verdict == "invalid" or whole.rows < FEWEST_ROWS:
         raise InputError(f"There is nothing to explain. {verdict.reason}")
     if np.abs(whole.values).max() > _LARGEST_DRAWN:
         raise InputError(f"Values beyond {_LARGEST_DRAWN:g} cannot be drawn. Rescale them.")
     rng = np.random.default_rng(0)
     pair = _sample(whole, rng)
-    question = Question.of(verdict)
-    reference = training_pairs(model) if corpus is None else _given(corpus, rng)
-    background = reference.corpus.pairs[: attribution.BACKGROUND_PAIRS]
-    return Evidence(
-        pair,
-        verdict,
-        question,
-        model.assess(Pairs([whole])).probabilities[0],
-        attribution.halves(model, pair, rng),
-        attribution.contributions(model, whole, background, question, rng),
-        attribution.regions(model, pair, question, rng),
-        grad_cam(model, whole, question),
-        judge_noise(pair, verdict),
-        reference,
-        nearest(pair, reference.corpus),
-        {name: float(ClassicScores(name).scores(whole)[0]) for name in SCORES},
+    evidence = Evidence(
+        verdict, whole, pair, model, None if corpus is None else _given(corpus, rng)
     )
+    if evidence.is_timed:
+        return replace(evidence, verdict=verdict.adding(Code.SCATTER_ONLY.of(detail=_SCATTER_ONLY)))
+    return evidence
 
 
 def _sample(pair: Pair, rng: np.random.Generator) -> Pair:

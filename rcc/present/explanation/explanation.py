@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from rcc.data.collections.reading import read_pairs
@@ -25,71 +25,105 @@ from rcc.models.learner import Learner
 from rcc.preparation.prepare import prepare, prepare_pair
 from rcc.preparation.question import Question
 from rcc.present.explanation.evidence import Evidence
-from rcc.present.explanation.panels import answer, panels
+from rcc.present.explanation.next_step import NextStep, next_step
+from rcc.present.explanation.panels import fragility, panels
 from rcc.present.explanation.plots import Bar, Panel, bar_lines, bar_list
 from rcc.present.explanation.scales import LINE_HEIGHT, Scale, Scales, lines_in, told_apart
 from rcc.support.drawing import save_picture
 from rcc.support.files import PICTURES, check_writable, write_text
-from rcc.support.page import CHART_WIDTH, Block, Markup, Page, Paragraph, Picture, Section
+from rcc.support.page import Block, Code, Markup, Page, Paragraph, Picture, Section
 from rcc.support.text import for_drawing, for_html
 
-# Panels in a row of the picture.
-_COLUMNS = 3
-_CELL_WIDTH = 4.6  # in inches
+_GUTTER = 0.7  # in inches
 _CAUTION = (
-    "A verdict is evidence from the shape of the data, not proof. This shows what the model "
-    "relied on; what you know about your data counts for more."
+    "A verdict is evidence from the shape of the data, not proof. "
+    "What you know about your data counts for more."
 )
 _STYLE = """
-header h2 { margin-top: 1em }
 .bars { list-style: none; padding: 0 }
 .bars li { display: grid; grid-template-columns: 1fr auto; gap: 2px 1em; align-items: end;
   margin: .55em 0; break-inside: avoid }
-.track { grid-column: 1 / -1; background: #edf0f4 }
+.option { white-space: nowrap }
+.track { grid-column: 1 / -1; background: var(--well) }
 .track span { display: block; height: 9px }
 """
 SUFFIXES = (".html", ".htm", *PICTURES)
 
 
-def as_page(verdict: Verdict, answer: Panel | None, panels: list[Panel]) -> Page:
-    names, (headline, *rest) = _names(verdict), verdict.sentences
+class Account(NamedTuple):
+    """All that is said of a verdict, whether as text, a page or a picture."""
+
+    verdict: Verdict
+    cautions: list[str]
+    panels: list[Panel]
+    step: NextStep
+
+    @property
+    def finding(self) -> list[str]:
+        """The verdict's sentences, without the short advice that `step` replaces."""
+        return self.verdict.sentences[:2]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.verdict.x, self.verdict.y, *self.verdict.adjusted_for
+
+
+def as_text(account: Account) -> str:
+    verdict = account.verdict
+    lines = [" ".join(account.finding) + repr(verdict).removeprefix(verdict.sentence)]
+    return "\n".join([*lines, *(f"  {text}" for text in account.cautions), str(account.step)])
+
+
+def as_page(account: Account) -> Page:
+    verdict, cautions, shown, step = account
+    names, (headline, *rest) = account.names, account.finding
     # A claim's meaning follows a colon, and would make the headline twice as long.
     if ending := re.search(r"\(probability [<>]?\d+%\)(: )", headline):
         meaning = headline[ending.end() :]
         headline, rest = f"{headline[: ending.start(1)]}.", [meaning[0].upper() + meaning[1:]]
     basis, *warnings = verdict.footnotes
     lead: list[Block] = [Paragraph(text) for text in rest]
-    lead += [Paragraph(text, "warning") for text in warnings]
-    if answer:
-        lead += [Markup(f"<h2>{for_html(answer.title)}</h2>"), *_blocks(answer, names)]
+    lead += [Paragraph(text, "warning") for text in (*warnings, *cautions)]
+    sections = [Section(panel.title, _blocks(panel, names)) for panel in shown]
+    # A browser would break an option after its dashes.
+    text = re.sub(
+        r"(?<= )--[a-z]+", r'<span class="option">\g<0></span>', for_html(step.text, names)
+    )
+    advice: list[Block] = [
+        Markup(f"<p>{text}</p>"),
+        *([Code(step.command)] if step.command else []),
+    ]
     return Page(
         f"{verdict.x} and {verdict.y}",
         headline,
         lead,
-        [Section(panel.title, _blocks(panel, names)) for panel in panels],
+        [*sections, Section("What to do next", advice, wide=True)],
         [Paragraph(f"Based on {basis}."), Paragraph(_CAUTION)],
         names,
         _STYLE,
     )
 
 
-def as_figure(verdict: Verdict, panels: list[Panel]) -> Figure:
-    names = _names(verdict)
-    title = for_drawing(verdict.sentence, 105, names)
-    notes = "\n".join(for_drawing(note, 165, names) for note in (*verdict.footnotes, _CAUTION))
-    texts = [(for_drawing(p.title, 38, names), for_drawing(p.caption, 58, names)) for p in panels]
+def as_figure(account: Account) -> Figure:
+    (verdict, cautions, shown, step), names = account, account.names
+    columns = 2 if len(shown) > 3 else len(shown)
+    width = columns * (max(panel.size[0] for panel in shown) + _GUTTER)
+    title = for_drawing(" ".join(account.finding), 33 * columns, names)
+    ending = *verdict.footnotes, *cautions, _CAUTION, "", *str(step).split("\n")
+    notes = "\n".join(for_drawing(note, 55 * columns, names) for note in ending)
+    texts = [(for_drawing(p.title, 38, names), for_drawing(p.caption, 58, names)) for p in shown]
     needs = [
-        max(panel.height, bar_lines(panel.bars, names) * LINE_HEIGHT)
+        max(panel.size[1], bar_lines(panel.bars, names) * LINE_HEIGHT)
         + LINE_HEIGHT * (1 + sum(map(lines_in, text)))
-        for panel, text in zip(panels, texts, strict=True)
+        for panel, text in zip(shown, texts, strict=True)
     ]
-    rows = [max(needs[start : start + _COLUMNS]) for start in range(0, len(needs), _COLUMNS)]
-    height = sum(rows) + LINE_HEIGHT * (2 + 1.4 * lines_in(title) + lines_in(notes))
-    figure = Figure((_CELL_WIDTH * _COLUMNS, height), dpi=100, layout="constrained")
-    figure.suptitle(title, fontweight="bold", size=14)
-    figure.supxlabel(notes, size=10)
-    cells = figure.subfigures(len(rows), _COLUMNS, False, 0.04, 0.04, height_ratios=rows)
-    for panel, (heading, caption), cell in zip(panels, texts, chain(*cells), strict=False):
+    rows = [max(needs[start : start + columns]) for start in range(0, len(needs), columns)]
+    height = sum(rows) + LINE_HEIGHT * (4 + 1.4 * lines_in(title) + lines_in(notes))
+    figure = Figure((width, height), dpi=100, layout="constrained")
+    figure.suptitle(f"{title}\n", fontweight="bold", size=14)
+    figure.supxlabel(f"\n{notes}", size=10)
+    cells = figure.subfigures(len(rows), columns, False, 0.04, 0.04, height_ratios=rows)
+    for panel, (heading, caption), cell in zip(shown, texts, chain(*cells), strict=False):
         cell.suptitle(heading, fontweight="bold")
         cell.supxlabel(caption, size=9, color="0.3")
         if panel.draw:
@@ -97,10 +131,6 @@ def as_figure(verdict: Verdict, panels: list[Panel]) -> Figure:
         else:
             bar_list(cell, panel.bars, names)
     return figure
-
-
-def _names(verdict: Verdict) -> tuple[str, ...]:
-    return verdict.x, verdict.y, *verdict.adjusted_for
 
 
 def _blocks(panel: Panel, names: Sequence[str]) -> list[Block]:
@@ -111,16 +141,14 @@ def _blocks(panel: Panel, names: Sequence[str]) -> list[Block]:
 
 
 def _bar(bar: Bar, names: Sequence[str]) -> str:
-    track = ""
-    if bar.share is not None:
-        look = f"width:{bar.share:.1%};background:{bar.colour}"
-        track = f'<span class="track"><span style="{look}"></span></span>'
+    look = f"width:{bar.share:.1%};background:{bar.colour}"
+    track = f'<span class="track"><span style="{look}"></span></span>'
     label, figure = for_html(bar.label, names), for_html(bar.figure)
     return f"<li><span>{label}</span> <b>{figure}</b>{track}</li>"
 
 
 def _alone(panel: Panel) -> Figure:
-    figure = Figure((CHART_WIDTH, panel.height), dpi=150, layout="constrained")
+    figure = Figure(panel.size, dpi=150, layout="constrained")
     if panel.draw:
         panel.draw(figure)
     return figure
@@ -148,8 +176,8 @@ class Explanation:
     def __init__(self, evidence: Evidence, scales: Scales) -> None:
         self.verdict = evidence.verdict
         self._evidence = evidence
-        scales = told_apart(scales)
-        self._answer, self._panels = answer(evidence, scales), panels(evidence, scales)
+        shown = panels(evidence, told_apart(scales))
+        self._account = Account(self.verdict, fragility(evidence), shown, next_step(evidence))
 
     @property
     def noise_form(self) -> str | None:
@@ -158,7 +186,7 @@ class Explanation:
 
     def to_html(self) -> str:
         """Return the explanation as one web page."""
-        return as_page(self.verdict, self._answer, self._panels).html()
+        return as_page(self._account).html()
 
     def save(self, path: str | Path) -> None:
         """Write the explanation as a web page or a picture.
@@ -173,47 +201,18 @@ class Explanation:
         if path.suffix.lower() not in PICTURES:
             write_text(path, self.to_html())
         else:
-            shown = [panel for panel in (self._answer, *self._panels) if panel]
-            save_picture(lambda: as_figure(self.verdict, shown), path)
+            save_picture(lambda: as_figure(self._account), path)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the verdict's fields and the numbers behind the pictures, as `--json` does."""
-        evidence = self._evidence
-        (x_edges, y_edges), effects = evidence.regions.edges, evidence.regions.effects
-        return self.verdict.to_dict() | {
-            "score_interval": np.quantile(evidence.half_scores, [0.025, 0.975]).tolist(),
-            "explained_relation": str(evidence.question.relation),
-            "feature_groups": evidence.contributions,
-            "regions": [
-                {
-                    "x": x_edges[i : i + 2].tolist(),
-                    "y": y_edges[j : j + 2].tolist(),
-                    "log_odds": float(effects[i, j]),
-                }
-                for i, j in np.argwhere(np.isfinite(effects))
-            ],
-            "noise_form": self.noise_form,
-            "noise_direction": "forward" if evidence.noise.forward else "backward",
-            "noise_forms": evidence.noise.probabilities,
-            "neighbours_from": evidence.reference.source,
-            "neighbours": [
-                {
-                    "id": neighbour.pair.id,
-                    "relation": neighbour.relation,
-                    "family": neighbour.family,
-                    "mirrored": neighbour.mirrored,
-                    "distance": neighbour.distance,
-                }
-                for neighbour in evidence.neighbours
-            ],
-            "classic_scores": evidence.classic_scores,
-        }
+        """Return the verdict's fields, the model's evidence and the next step, as `--json` does."""
+        numbers = deepcopy(self._evidence.numbers)
+        return self.verdict.to_dict() | numbers | {"next_step": str(self._account.step)}
 
     def __repr__(self) -> str:
-        return repr(self.verdict)
+        return as_text(self._account)
 
     def _repr_html_(self) -> str:
-        return as_page(self.verdict, self._answer, self._panels).notebook_html()
+        return as_page(self._account).notebook_html()
 
 
 def from_collection(

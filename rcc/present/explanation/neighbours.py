@@ -1,30 +1,21 @@
 """The labelled pairs that look most like a given one."""
 
-from dataclasses import dataclass, replace
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from rcc.data.columns import Kind
 from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.relations import mirror_labels
 from rcc.models.features.similarity import SimilaritySpace
 from rcc.models.learner import Learner
 from rcc.simulate.pairs import Mother, simulator_of
-from rcc.stats.scaling import unit_variance
-from rcc.support.arrays import Floats
 
 # Each is simulated and described anew for an explanation, which this keeps to seconds.
 SEARCHED_PAIRS = 1000
-# Five candidates for each neighbour shown.
+# Five candidates for each neighbour.
 _FEWEST_OF_A_KIND = 30
-# Two rows of three.
-_SHOWN = 6
-_REFLECTIONS = np.array(list(product((1, -1), repeat=2)))
-# Frequencies at which two scatters' characteristic functions are compared.
-_PROBES = np.array(list(product((0, 0.4, 0.9, 1.5), (-1.5, -0.9, -0.4, 0, 0.4, 0.9, 1.5)))).T
+_NEIGHBOURS = 6
 
 
 class Reference(NamedTuple):
@@ -34,11 +25,10 @@ class Reference(NamedTuple):
     source: str
 
 
-@dataclass(frozen=True)
-class Neighbour:
-    """`pair` is turned to line up with the explained one, and `relation` is turned with it."""
+class Neighbour(NamedTuple):
+    """If it is `mirrored`, its columns were swapped to match, and `relation` with them."""
 
-    pair: Pair
+    id: str
     relation: str
     family: str
     mirrored: bool
@@ -60,31 +50,14 @@ def nearest(pair: Pair, corpus: Corpus) -> list[Neighbour]:
     space = SimilaritySpace(corpus.pairs)
     distances = space.distances(space.place(Pairs([pair])))[0]
     labels = corpus.labels, mirror_labels(corpus.labels)
-    neighbours = []
-    for position in np.argsort(distances.min(axis=0))[:_SHOWN]:
-        side = int(distances[:, position].argmin())
-        found = corpus.pairs[position].swapped() if side else corpus.pairs[position]
-        signs = best_reflection(found.values, pair)
-        signs[np.array(found.kinds) == Kind.CATEGORICAL] = 1
-        neighbours.append(
-            Neighbour(
-                replace(found, values=found.values * signs),
-                str(labels[side][position]),
-                str(corpus.families[position]),
-                bool(side),
-                float(distances[side, position]),
-            )
+    sides = distances.argmin(axis=0)
+    return [
+        Neighbour(
+            corpus.pairs[i].id,
+            str(labels[sides[i]][i]),
+            str(corpus.families[i]),
+            bool(sides[i]),
+            float(distances[sides[i], i]),
         )
-    return neighbours
-
-
-def best_reflection(points: Floats, pair: Pair) -> Floats:
-    """Return the signs of the axes under which `points` look most like the pair."""
-
-    def signature(values: Floats) -> np.ndarray:
-        standard = np.column_stack([unit_variance(column) for column in values.T])
-        return np.asarray(np.exp(1j * standard @ _PROBES).mean(axis=0))
-
-    target = signature(pair.values)
-    gaps = [np.abs(signature(points * signs) - target).sum() for signs in _REFLECTIONS]
-    return _REFLECTIONS[np.argmin(gaps)].astype(np.float64)
+        for i in np.argsort(distances.min(axis=0))[:_NEIGHBOURS]
+    ]

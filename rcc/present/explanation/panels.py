@@ -6,261 +6,190 @@ from functools import partial
 import numpy as np
 
 from rcc.data.columns import Kind
+from rcc.data.pairs import Pair
 from rcc.data.relations import RELATIONS, Relation
 from rcc.inference.claims import percent
 from rcc.present.explanation import plots
-from rcc.present.explanation.attribution import Sides, statements
 from rcc.present.explanation.evidence import Evidence
 from rcc.present.explanation.plots import Bar, Panel
-from rcc.present.explanation.scales import LINE_HEIGHT, Scales, fitted, lines_in
+from rcc.present.explanation.scales import Scale, Scales, fitted, size_of
+from rcc.support.arrays import Flags, Floats
 from rcc.support.drawing import COLOURS
 
-_CLASSIC = {
-    "anm": "The noise does not depend on the cause (ANM)",
-    "location_scale": "The same, but its size may vary (location-scale)",
-    "reci": "The effect is the easier to predict (RECI)",
-    "igci": "The cause is the more evenly spread (IGCI)",
-    "cds": "The effect keeps its shape along the cause (CDS)",
-}
-_FORMS = {
-    "post_additive": "It is added to the effect",
-    "post_multiplicative": "It multiplies the effect",
-    "pre_additive": "It is added to the cause, before that acts",
-    "pre_multiplicative": "It multiplies the cause, before that acts",
-}
-_CLUES = {
-    "kernel embeddings": "the overall shape of the dots",
-    "the joint distribution": "where the dots are crowded",
-    "residual plots": "plots of the distances from the average",
-    "table of counts": "how often values occur together",
-    "classic scores": "simple rules of thumb",
-    "dependence and moments": "how closely the columns go together",
-    "simplicity of the whole model": "which account is simpler",
-    "residuals: shape and independence": "the distances from the average",
-    "the fitted curve": "the curve of the average",
-}
-# Bars that fit a panel.
-_MOST_CLUES = 6
-# A gap in probability that a reader would see between two figures, and so needs explaining.
-_NOTICEABLE = 0.03
-_REFERENCES = {
-    "training": "the model's first {:,} training pairs",
-    "simulated": "{:,} simulated pairs (the model keeps none of its own)",
-    "given": "{:,} pairs of your corpus",
-}
+# A longer list of names would not fit a screen.
+_MOST_CATEGORIES = 30
+_RESIDUALS_HEIGHT = 0.8  # in inches
 
 
-def reason_panels(
-    evidence: Evidence, scales: Scales, sides: Sides, sampled: int, room: float
-) -> list[Panel]:
-    """`sampled` counts the rows that resampling drew from, and `room` is for the axes' names."""
-    rows, halves = evidence.verdict.rows, len(evidence.halves)
-    samples = f"{halves} random halves of the rows"
-    if sampled < rows:
-        samples = f"{halves} random samples of {(sampled + 1) // 2:,} of the {rows:,} rows"
-    found = [
-        _steadiness(evidence, sides, samples),
-        *_maps(evidence, scales, sides, room),
-        _strengths(evidence, scales, samples),
-        _clues(evidence, sides),
+def panels(evidence: Evidence, scales: Scales) -> list[Panel]:
+    """Reasons are shown only for a claim, and only where they are reasons for that claim."""
+    pair = evidence.pair
+    in_view = scales[0].in_view(pair[0]) & scales[1].in_view(pair[1])
+    drawn = replace(pair, values=pair.values[in_view])
+    drawn = pair if drawn.defect() else drawn
+    # The first fit shows the same dots as the data would.
+    pictures = _fits(evidence, drawn, scales) or [_data(evidence, drawn, scales)]
+    return [*pictures, *_chances(evidence, scales), *_steadiness(evidence, scales)]
+
+
+def fragility(evidence: Evidence) -> list[str]:
+    """A claim that most halves reject gets a warning instead of a panel."""
+    wins = _wins(evidence)
+    if wins is None or _is_steady(evidence, wins):
+        return []
+    return [
+        f"Warning: Only {wins} of {_samples(evidence)} favour this answer. "
+        "It needs most of the rows, or rests on a few odd ones."
     ]
-    if sides.is_direction:
-        found += [_noise(evidence, sides), _votes(evidence, sides)]
-    return [panel for panel in found if panel]
 
 
-def _steadiness(evidence: Evidence, sides: Sides, samples: str) -> Panel:
-    column = RELATIONS.index(sides.relation)
-    wins = np.sum(evidence.halves.argmax(axis=1) == column)
-    caption = f"Of {samples}, {wins} find it likeliest that {sides.favoured}."
-    if sides.is_calibrated:
-        values, whole = evidence.halves[:, column], evidence.unaided[column]
-        low, high = map(percent, np.quantile(values, [0.025, 0.975]))
-        caption += f" Nearly all give that {low if low == high else f'from {low} to {high}'}."
-        if abs(whole - evidence.verdict.chances[sides.relation]) > _NOTICEABLE:
-            caption += (
-                f" They see only the dots, which in all give {percent(whole)}. The answer at the "
-                "top also counts what else is known: see the warnings."
-            )
-    else:
-        values, whole = sides.sign * evidence.half_scores, abs(evidence.verdict.score or 0)
-    caption += " Fewer rows hold less evidence, so the answer for all may lie outside their range."
-    draw = partial(plots.resample_histogram, values=values, whole=whole, sides=sides)
-    return Panel("Would other rows say the same?", caption, draw, 2.6)
+def _statements(scales: Scales) -> dict[Relation, str]:
+    x, y = (scale.name for scale in scales)
+    return {
+        Relation.FORWARD: f"{x} causes {y}",
+        Relation.BACKWARD: f"{y} causes {x}",
+        Relation.CONFOUNDED: "something else drives both",
+        Relation.INDEPENDENT: "there is no link",
+    }
 
 
-def _clues(evidence: Evidence, sides: Sides) -> Panel | None:
-    effects = {name: sides.sign * effect for name, effect in evidence.contributions.items()}
-    largest = max(map(abs, effects.values()))
-    bars = [
-        Bar(
-            _CLUES.get(name, name),
-            ("for" if effect > 0 else "against")
-            + f", ×{np.exp(abs(effect)):,.1f}" * sides.is_calibrated,
-            abs(effect) / largest,
-            sides.for_colour if effect > 0 else sides.against_colour,
-        )
-        for name, effect in effects.items()
-        if abs(effect) > sides.faintest / 5
-    ]
-    caption = f"The clues that counted most. {sides.legend}"
-    caption += " ×2 doubles the odds of that side." * sides.is_calibrated
-    return Panel("What the model went by", caption, bars=bars[:_MOST_CLUES]) if bars else None
-
-
-def _maps(evidence: Evidence, scales: Scales, sides: Sides, room: float) -> list[Panel]:
-    draw = partial(
-        plots.region_map,
-        pair=evidence.pair,
-        scales=scales,
-        regions=evidence.regions,
-        sides=sides,
-    )
-    caption = f"What the rows in each box add to the answer. {sides.legend}"
-    found = [Panel("Which rows mattered", caption, draw, 3.3 + room)]
-    if evidence.attention:
-        caption = f"What it noticed in the scatter plot (by the method Grad-CAM). {sides.legend}"
-        draw = partial(
-            plots.attention_map, attention=evidence.attention, scales=scales, sides=sides
-        )
-        found.append(Panel("Where the network looks", caption, draw, 3.3 + room))
-    return found
-
-
-def _strengths(evidence: Evidence, scales: Scales, samples: str) -> Panel | None:
-    if evidence.verdict.strengths is None:
-        return None
-    caption = (
-        "A direction's strength is its probability, plus half that of a hidden cause. The squares "
-        f"mark certainty. The star is your answer, and the dots are {samples}."
-    )
-    draw = partial(
-        plots.strength_plane, verdict=evidence.verdict, halves=evidence.halves, scales=scales
-    )
-    lines = 2 * sum(lines_in(scale.label) for scale in scales)
-    return Panel("How near it is to certainty", caption, draw, 2.8 + lines * LINE_HEIGHT)
-
-
-def _noise(evidence: Evidence, sides: Sides) -> Panel | None:
-    if not (forms := evidence.noise.probabilities):
-        return None
-    bars = [
-        Bar(_FORMS.get(form, "None of these"), percent(chance), chance, sides.for_colour)
-        for form, chance in forms.items()
-    ]
-    caption = (
-        f"Noise is all else that moves the effect. These are its chances if {sides.favoured}. "
-        "For some curves, such as a line, two of the ways come to the same."
-    )
-    return Panel("How the noise enters", caption, bars=bars)
-
-
-def _votes(evidence: Evidence, sides: Sides) -> Panel:
-    choices = {1: "agrees", -1: "disagrees", 0: "no view"}
-    signs = [sides.sign * int(np.sign(evidence.classic_scores[name])) for name in _CLASSIC]
-    bars = [Bar(rule, choices[sign]) for rule, sign in zip(_CLASSIC.values(), signs, strict=True)]
-    caption = (
-        f"Of {len(signs)} older rules, {signs.count(1)} would say that {sides.favoured}. Each "
-        "rests on one assumption, is made for numbers, and picks a side even with no cause."
-    )
-    return Panel("What simpler rules say", caption, bars=bars)
-
-
-def answer(evidence: Evidence, scales: Scales) -> Panel | None:
-    """An uncalibrated score has no probabilities to show."""
-    verdict, names = evidence.verdict, statements(scales[0].name, scales[1].name)
-
+def _chances(evidence: Evidence, scales: Scales) -> list[Panel]:
+    verdict = evidence.verdict
+    # Without a leaning, the longest bar would point to an answer where there is none.
+    if not (verdict.leaning and verdict.chances):
+        return []
     needed = verdict.doubt.facts.get("needed", 0) if verdict.doubt else 0
 
     def figure(chance: float) -> str:
         looks_enough = percent(chance) == percent(needed)
         return "under " * (looks_enough and chance < needed) + percent(chance)
 
-    if verdict.verdict != "undecided":
-        caption = "These hold for pairs like those that the model learned from. Yours may differ."
-    elif verdict.leaning:
+    caption = "These hold for pairs like those that the model learned from. Yours may differ."
+    if verdict.verdict == "undecided":
         caption = "None of these is claimed. The longest bar is only the way that the data leans."
-    else:
-        caption = "For the reason given at the top, do not rely on these figures."
-    if verdict.leaning and not evidence.supports_verdict:
-        caption += " The dots alone would not give this answer: the warnings say what it rests on."
-    # Bars would point to an answer where there is none.
-    bars = [
-        Bar(names[r], figure(p), p if verdict.leaning else None, COLOURS[r])
-        for r, p in verdict.chances.items()
-    ]
-    return Panel("How likely each answer is", caption, bars=bars) if bars else None
+    if not evidence.supports_verdict:
+        caption += " They rest on more than the dots: see the warnings."
+    names = _statements(scales)
+    bars = [Bar(names[r], figure(p), p, COLOURS[r]) for r, p in verdict.chances.items()]
+    return [Panel("How likely each answer is", caption, bars=bars)]
 
 
-def panels(evidence: Evidence, scales: Scales) -> list[Panel]:
-    """The model's reasons are shown only where they are the reasons for the verdict."""
-    pair, verdict = evidence.pair, evidence.verdict
-    in_view = scales[0].in_view(pair[0]) & scales[1].in_view(pair[1])
-    drawn = replace(pair, values=pair.values[in_view])
-    evidence = evidence if drawn.defect() else replace(evidence, pair=drawn)
-    scales = fitted(scales, evidence.pair)
-    room = sum(scale.room(values) for scale, values in zip(scales, evidence.pair, strict=True))
-    data, fits = _data(evidence, scales, pair.rows, room), _fits(evidence, scales, room)
-    if not (verdict.leaning and evidence.supports_verdict):
-        return [data, *fits]
-    sides = Sides.of(verdict.leaning, scales[0].name, scales[1].name, bool(verdict.chances))
-    steadiness, *others = reason_panels(evidence, scales, sides, pair.rows, room)
-    return [data, steadiness, *fits, *others, _neighbours(evidence, scales, sides)]
+def _wins(evidence: Evidence) -> int | None:
+    """Count the halves that favour the claim, if the scatter made one."""
+    claim = evidence.verdict.verdict
+    if claim == "undecided" or not evidence.supports_verdict:
+        return None
+    return int(np.sum(evidence.halves.argmax(axis=1) == RELATIONS.index(Relation(claim))))
 
 
-def _data(evidence: Evidence, scales: Scales, sampled: int, room: float) -> Panel:
-    pair, rows = evidence.pair, evidence.verdict.rows
-    shown = f"the {rows:,} rows" if sampled == rows else f"{sampled:,} of the {rows:,} rows"
-    jittered = any(s.is_jittered(values) for s, values in zip(scales, pair, strict=True))
-    caption = f"A dot for each of {shown}. The bars at the edges show where each column is crowded."
-    if pair.rows < sampled:
-        caption += (
-            f" Far outliers ({sampled - pair.rows:,}) are off the plots, yet count in the verdict."
-        )
-    if evidence.verdict.adjusted_for:
-        caption += " Numbers are what is left once the other columns are held fixed."
-    caption += " Equal values are drawn a little apart." * jittered
-    draw = partial(plots.scatter_with_marginals, pair=pair, scales=scales)
-    return Panel("The data", caption, draw, 3 + room)
+def _is_steady(evidence: Evidence, wins: int) -> bool:
+    return wins > len(evidence.halves) / 2
 
 
-def _fits(evidence: Evidence, scales: Scales, room: float) -> list[Panel]:
-    """Two readings as cause and effect, or one neutral look where neither is in question."""
-    verdict = evidence.verdict
-
-    def panel(title: str, lesson: str, step: int, colour: str) -> Panel:
-        cause, effect = scales[::step]
-        pair = evidence.pair if step == 1 else evidence.pair.swapped()
-        if effect.kind == Kind.CATEGORICAL:
-            caption = f"How the rows divide among the categories of {effect.name}."
-            height = 2.6 + plots.legend_height(pair, effect)
-        else:
-            caption = (
-                f"Above, the average of {effect.name} and its usual spread. Below, each row's "
-                "distance from that average."
-            ) + f" {lesson}" * (cause.kind == Kind.NUMERIC)
-            height = 3.3
-        draw = partial(plots.fit_and_residuals, pair=pair, scales=(cause, effect), colour=colour)
-        return Panel(title.format(cause.name, effect.name), caption, draw, height + room)
-
-    if verdict.leaning in (Relation.FORWARD, Relation.BACKWARD):
-        lesson = "In the true direction, the lower cloud tends to keep one shape all along."
-        both = [
-            panel("If {} causes {}", lesson, step, COLOURS[relation])
-            for step, relation in ((1, Relation.FORWARD), (-1, Relation.BACKWARD))
-        ]
-        return both if verdict.leaning == Relation.FORWARD else both[::-1]
-    lesson = "With no link, both stay about level."
-    return [panel("Does {1} vary with {0}?", lesson, 1, plots.INK)]
+def _samples(evidence: Evidence) -> str:
+    count, sampled, rows = len(evidence.halves), evidence.pair.rows, evidence.verdict.rows
+    if sampled < rows:
+        return f"{count} random samples of {(sampled + 1) // 2:,} of the {rows:,} rows"
+    return f"{count} random halves of the rows"
 
 
-def _neighbours(evidence: Evidence, scales: Scales, sides: Sides) -> Panel:
-    (corpus, source), neighbours = evidence.reference, evidence.neighbours
-    agreeing = sum(neighbour.relation == sides.relation for neighbour in neighbours)
+def _steadiness(evidence: Evidence, scales: Scales) -> list[Panel]:
+    wins = _wins(evidence)
+    if wins is None or not _is_steady(evidence, wins):
+        return []
+    claim, count = Relation(evidence.verdict.verdict), len(evidence.halves)
+    statement = _statements(scales)[claim]
     caption = (
-        f"The most similar of {_REFERENCES[source].format(len(corpus))}, whose answers are known. "
-        f"Across stands for {scales[0].name}, and up for {scales[1].name}. "
-        f"{agreeing} of the {len(neighbours)} match “{sides.favoured}”."
+        f"Of {_samples(evidence)}, {wins} find it likeliest that {statement}. "
+        "The more that do, the less the answer rests on a few odd rows."
     )
-    draw = partial(plots.neighbour_gallery, neighbours=neighbours, named=source == "given")
-    return Panel("Pairs that look like yours", caption, draw, 3.3)
+    bar = Bar(statement, f"{wins} of {count}", wins / count, COLOURS[claim])
+    return [Panel("Would other rows say the same?", caption, bars=[bar])]
+
+
+def _dots_caption(evidence: Evidence, drawn: Pair) -> str:
+    sampled, rows = evidence.pair.rows, evidence.verdict.rows
+    caption = f"Each of the {rows:,} rows is a dot."
+    if sampled < rows:
+        caption = f"A sample of {sampled:,} of the {rows:,} rows is drawn as dots."
+    if far := sampled - drawn.rows:
+        caption += f" Far outliers ({far:,}) are off the plots, yet count in the verdict."
+    if evidence.verdict.adjusted_for and not evidence.is_timed:
+        caption += " Numbers are what is left once the other columns are held fixed."
+    return caption
+
+
+def _data(evidence: Evidence, pair: Pair, scales: Scales) -> Panel:
+    caption = _dots_caption(evidence, pair)
+    across, upright = (
+        len(np.unique(values)) * scale.is_named(values)
+        for scale, values in zip(scales, pair, strict=True)
+    )
+    # The longer list of names goes up the side, where each lies level.
+    if across > upright:
+        pair, scales = pair.swapped(), (scales[1], scales[0])
+    for side, scale in enumerate(scales):
+        if (
+            scale.kind == Kind.CATEGORICAL
+            and (count := len(np.unique(pair[side]))) > _MOST_CATEGORIES
+        ):
+            pair = replace(pair, values=pair.values[_commonest(pair[side])])
+            caption += (
+                f" Only the {_MOST_CATEGORIES} commonest of the {count:,} categories of "
+                f"{scale.name} are drawn."
+            )
+    (x, x_scale), (y, y_scale) = (_in_order(pair, scales, side) for side in (0, 1))
+    pair, scales = replace(pair, values=np.column_stack([x, y])), fitted((x_scale, y_scale), y)
+    if x_scale.is_jittered(x) or y_scale.is_jittered(y):
+        caption += " Equal values are drawn a little apart."
+    caption += " A diamond marks each median." * plots.has_medians(pair, scales)
+    draw = partial(plots.scatter, pair=pair, scales=scales)
+    return Panel("The data", caption, draw, size_of(scales, x, y))
+
+
+def _commonest(values: Floats) -> Flags:
+    levels, sizes = np.unique(values, return_counts=True)
+    return np.isin(values, levels[np.argsort(-sizes, kind="stable")[:_MOST_CATEGORIES]])
+
+
+def _in_order(pair: Pair, scales: Scales, side: int) -> tuple[Floats, Scale]:
+    """Space names evenly. Those with no order of their own take that of the other's medians."""
+    values, other, scale = pair[side], pair[1 - side], scales[side]
+    if not scale.is_named(values):
+        return values, scale
+    levels, codes = np.unique(values, return_inverse=True)
+    places = np.arange(len(levels))
+    if scale.kind == Kind.CATEGORICAL and scales[1 - side].kind == Kind.NUMERIC:
+        places = np.argsort(np.argsort([np.median(other[values == level]) for level in levels]))
+    written = {
+        float(place): scale.written.get(level, f"{level:g}")
+        for place, level in zip(places, levels.tolist(), strict=True)
+    }
+    return places[codes].astype(float), replace(scale, written=written)
+
+
+def _fits(evidence: Evidence, pair: Pair, scales: Scales) -> list[Panel]:
+    """Both readings as cause and effect, if their residuals speak for the claimed one."""
+    sign = {"forward": 1, "backward": -1}.get(evidence.verdict.verdict)
+    is_coarse = any(s.is_jittered(values) for s, values in zip(scales, pair, strict=True))
+    if not sign or is_coarse or not evidence.supports_verdict:
+        return []
+    if sign * evidence.classic_score("anm") <= 0:
+        return []
+
+    def panel(step: int, caption: str) -> Panel:
+        turned = pair if step == 1 else pair.swapped()
+        cause, effect = scales[::step]
+        both = fitted((cause, effect), turned[1])
+        colour = COLOURS[Relation.FORWARD if step == 1 else Relation.BACKWARD]
+        draw = partial(plots.fit_and_residuals, pair=turned, scales=both, colour=colour)
+        width, height = size_of(both, turned[0], turned[1])
+        title = f"If {cause.name} causes {effect.name}"
+        return Panel(title, caption, draw, (width, height + _RESIDUALS_HEIGHT))
+
+    claimed = (
+        f"{_dots_caption(evidence, pair)} The curve is their average, with its usual spread. "
+        "In the true direction, the lower cloud tends to keep one shape all along."
+    )
+    reverse = "This way round, the lower cloud changes its shape more, which speaks against it."
+    return [panel(sign, claimed), panel(-sign, reverse)]

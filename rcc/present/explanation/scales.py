@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from math import ceil, isclose
+from math import isclose
 from typing import Any, Self
 
 import numpy as np
@@ -11,17 +11,17 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from rcc.data.columns import Column, Kind
-from rcc.data.pairs import Pair
 from rcc.support.arrays import Flags, Floats
 from rcc.support.text import for_drawing, plain_text, width_of
 
-# These limits keep the names along an axis from overlapping.
+# A column with no more values than this is jittered, and has each of its spellings on the axis.
 _FEW_LEVELS = 12
 _WRITTEN_TICKS = 3
 # In letters: an axis, a category's name, and a number beside an axis.
-LINE_WIDTH, _TICK_WIDTH, _NUMBER_WIDTH = 32, 18, 5
-_MOST_TICK_LINES = 14
+_LINE_WIDTH, _TICK_WIDTH, _NUMBER_WIDTH = 32, 18, 5
 LINE_HEIGHT, _LETTER_WIDTH = 0.17, 0.085  # in inches
+# In inches. This width fits a screen of 360 pixels.
+_PLOT_WIDTH, _PLOT_HEIGHT = 3.9, 2.5
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Scale:
     name: str
     kind: Kind
     written: Mapping[float, str] = field(default_factory=dict)
-    width: int = LINE_WIDTH
+    width: int = _LINE_WIDTH
 
     @classmethod
     def of(cls, column: Column, given: Any) -> Self:
@@ -51,6 +51,10 @@ class Scale:
     def tick(self, value: float, width: int = _TICK_WIDTH) -> str:
         return for_drawing(self.written.get(value, f"{value:g}").strip(), width)
 
+    def is_named(self, values: Floats) -> bool:
+        """Whether each value has a name: a category, ordered or not."""
+        return self.kind == Kind.CATEGORICAL or (bool(self.written) and self.is_jittered(values))
+
     def is_jittered(self, values: Floats) -> bool:
         return self.kind == Kind.CATEGORICAL or len(np.unique(values)) <= _FEW_LEVELS
 
@@ -58,7 +62,7 @@ class Scale:
         """Jitter the few levels that would otherwise hide their rows."""
         if not self.is_jittered(values):
             return values
-        reach = 0.3 * np.diff(np.unique(values)).min()
+        reach = 0.3 * min(np.diff(np.unique(values)), default=1)
         return values + reach * np.random.default_rng(seed).uniform(-1, 1, len(values))
 
     def in_view(self, values: Floats) -> Flags:
@@ -74,6 +78,7 @@ class Scale:
         is_across = axis is axis.axes.xaxis
         if is_across:
             axis.set_label_text(self.label)
+            axis.axes.locator_params("x", nbins=self.width // _NUMBER_WIDTH)
         else:
             name_upright(axis.axes, self.label)
         if not (ticks := self._ticks(values)):
@@ -82,16 +87,17 @@ class Scale:
         names = level or [self.tick(value) for value in ticks]
         axis.set_ticks(ticks, names, rotation=90 if is_across and not level else 0)
 
-    def room(self, values: Floats) -> float:
-        """The inches of height that this column's name and its values' names may take."""
+    def depth(self, values: Floats) -> float:
+        """The inches that its values' names take below a plot."""
         ticks = self._ticks(values)
-        names = [self.tick(value) for value in ticks]
-        upright = (sum(map(lines_in, names)) - 5) * LINE_HEIGHT
         if level := self._level_names(ticks):
-            across = (max(map(lines_in, level)) - 1) * LINE_HEIGHT
-        else:
-            across = max(map(width_of, names), default=0) * _LETTER_WIDTH
-        return lines_in(self.label) * LINE_HEIGHT + max(upright, across)
+            return max(map(lines_in, level)) * LINE_HEIGHT
+        return max((width_of(self.tick(value)) for value in ticks), default=0) * _LETTER_WIDTH
+
+    def length(self, values: Floats) -> float:
+        """The inches of axis on which no two of its values' names overlap."""
+        lines = [lines_in(self.tick(value)) for value in self._ticks(values)]
+        return len(lines) * (max(lines, default=0) + 0.3) * LINE_HEIGHT
 
     def indent(self, values: Floats) -> int:
         """The letters that its values' names take beside a plot, beyond those of a number."""
@@ -100,31 +106,36 @@ class Scale:
 
     def _ticks(self, values: Floats) -> list[float]:
         levels = np.unique(values)
-        if self.kind == Kind.CATEGORICAL:
-            lines = max(lines_in(self.tick(value)) for value in levels[:100].tolist())
-            most = min(_FEW_LEVELS, max(_MOST_TICK_LINES // lines, 2))
-            return list(levels[:: ceil(len(levels) / most)].tolist())
+        if self.is_named(values):
+            return list(levels.tolist())
         if not self.written:
             return []
         aims = np.linspace(levels[0], levels[-1], 2 * _WRITTEN_TICKS + 1)[1::2]
-        few = len(levels) <= 2 * _WRITTEN_TICKS
-        return list((levels if few else np.unique(levels[np.searchsorted(levels, aims)])).tolist())
+        return list(np.unique(levels[np.searchsorted(levels, aims)]).tolist())
 
     def _level_names(self, ticks: list[float]) -> list[str] | None:
         """The names side by side, if that breaks no word."""
-        width = self.width // max(len(ticks), 1)
+        width = (self.width + 1) // max(len(ticks), 1) - 1
         words = (word for value in ticks for word in self.tick(value).split())
         fits = all(width_of(word) <= width for word in words)
-        return [self.tick(value, width) for value in ticks] if fits else None
+        return [self.tick(value, width) for value in ticks] if fits and width > 0 else None
 
 
 Scales = tuple[Scale, Scale]
 
 
-def fitted(scales: Scales, pair: Pair) -> Scales:
+def fitted(scales: Scales, upright: Floats) -> Scales:
     """Wrap the names to the width that the upright column's categories leave."""
-    x, y = (replace(scale, width=LINE_WIDTH - scales[1].indent(pair[1])) for scale in scales)
+    x, y = (replace(scale, width=_LINE_WIDTH - scales[1].indent(upright)) for scale in scales)
     return x, y
+
+
+def size_of(scales: Scales, across: Floats, upright: Floats) -> tuple[float, float]:
+    """The width and height, in inches, of a plot with room for every name."""
+    x, y = scales
+    margin = (y.indent(upright) + _NUMBER_WIDTH + 3) * _LETTER_WIDTH
+    names = (lines_in(x.label) + lines_in(y.label) + 2) * LINE_HEIGHT + x.depth(across)
+    return max(_PLOT_WIDTH, margin + x.length(across)), names + max(_PLOT_HEIGHT, y.length(upright))
 
 
 def name_upright(axes: Axes, label: str) -> None:

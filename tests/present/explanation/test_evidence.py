@@ -4,17 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import rcc
 from rcc import catalog
 from rcc.present.explanation import attribution
-from rcc.present.explanation.attribution import Question, contributions, grad_cam, group_names
-from rcc.present.explanation.neighbours import best_reflection, nearest, training_pairs
+from rcc.present.explanation.attribution import Question, contributions, group_names
+from rcc.present.explanation.neighbours import nearest, training_pairs
 from rcc.present.explanation.plots import fit
 from rcc.simulate.pairs import Mother
-from tests.conftest import need_torch
 
 pytestmark = pytest.mark.usefixtures("brief")
 DIRECTION = Question(rcc.Relation.FORWARD)
@@ -109,19 +106,9 @@ def test_the_nearest_pair_to_a_mirrored_one_is_itself_turned_round(small_corpus)
     asked = corpus.pairs[7].swapped()
     asked = replace(asked, values=asked.values * [-3, 2])
     first = nearest(asked, corpus)[0]
-    assert (first.pair.id, first.mirrored) == ("train-7", True)
+    assert (first.id, first.mirrored) == ("train-7", True)
     assert first.relation == rcc.Relation(corpus.labels[7]).mirror
-    np.testing.assert_allclose(first.pair.values * [3, 2], asked.values)
-
-
-@settings(max_examples=8)
-@given(st.sampled_from([1, -1]), st.sampled_from([1, -1]), st.integers(0, 99))
-def test_a_reflection_is_undone(x_sign, y_sign, seed):
-    points = np.random.default_rng(seed).exponential(size=(200, 2))
-    assert best_reflection(points * [x_sign, y_sign], as_pair(*points.T)).tolist() == [
-        x_sign,
-        y_sign,
-    ]
+    assert first.distance == pytest.approx(0, abs=1e-3)
 
 
 def test_neighbours_are_called_training_pairs_only_if_they_are(small_model):
@@ -131,22 +118,6 @@ def test_neighbours_are_called_training_pairs_only_if_they_are(small_model):
     corpus, source = training_pairs(SimpleNamespace(info_=facts))
     assert (source, len(corpus)) == ("training", 40)
     np.testing.assert_array_equal(corpus.pairs.values, mother.sample(40, 4).pairs.values)
-
-
-def test_grad_cam_turns_with_the_pair(small_corpus):
-    need_torch()
-    corpus = small_corpus[:40]
-    model = rcc.make_learner("cnn", epochs=1, width=4).fit(corpus.pairs, corpus.labels)
-    x, noise = np.random.default_rng(0).exponential(size=(2, 300))
-    y = x + noise**2
-    heat = grad_cam(model, as_pair(x, y), DIRECTION).heat
-    assert np.ptp(heat) > 0
-    np.testing.assert_allclose(grad_cam(model, as_pair(y, x), DIRECTION).heat, -heat.T, atol=1e-9)
-    np.testing.assert_allclose(
-        grad_cam(model, as_pair(-x, y), DIRECTION).heat, heat[::-1], atol=1e-9
-    )
-    assert "Grad-CAM" in rcc.explain(x, y, model=model).to_html()
-    assert grad_cam(rcc.load(), as_pair(x, y), DIRECTION) is None
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import rcc
 from rcc.data.cells.array_likes import as_column
 from rcc.data.columns import Kind
+from rcc.models.store import save
 from rcc.present.explanation.scales import Scale, told_apart
 from tests.conftest import need_chromium
 from tests.files import write_pairs_file
@@ -58,7 +59,20 @@ def test_the_page_renders_offline_and_names_stay_text(cli, table, tmp_path):
         )
         assert page.locator("script").count() == 0
         drawn = page.locator("img").evaluate_all("images => images.map(i => i.naturalWidth > 0)")
-        assert drawn == [True] * 7
+        assert drawn == [True] * 2
+
+
+def test_the_page_holds_no_path(cli, small_model, parabola, tmp_path):
+    folder = tmp_path / "private"
+    folder.mkdir()
+    x, y = parabola
+    frame = pd.DataFrame({"id": range(len(x)), "a": x, "b": y, "empty": None})
+    frame.loc[::10, "b"] = -999
+    frame.to_csv(folder / "t.csv", index=False)
+    save(small_model, folder / "model")
+    for options in ([], ["--model", folder / "model"], ["--columns", "a", "b"]):
+        assert cli("explain", folder / "t.csv", "--out", folder / "why.html", *options)[0] == 0
+        assert "private" not in (folder / "why.html").read_text()
 
 
 def test_a_picture_of_a_pair_in_a_collection(cli, small_corpus, tmp_path):
@@ -84,7 +98,10 @@ def test_odd_pairs_get_a_whole_page(name):
     explanation = rcc.explain(*ODD_PAIRS[name])
     json.dumps(explanation.to_dict(), allow_nan=False)
     texts = drawn_texts(explanation.to_html())
-    assert {"↑ distance from the average", "↑ share of the rows"} & texts
+    assert {"↑ x", "↑ y"} & texts
+    assert str(explanation).splitlines()[-1].startswith(("Next: ", "  rcc-causal effect"))
+    if name == "all distinct names":
+        assert "Only the 30 commonest of the 200" in explanation.to_html()
     if name == "categories":
         assert {"a<b", "_c", "$d$", "yes", "no"} <= texts
     if name == "dates":
@@ -93,8 +110,7 @@ def test_odd_pairs_get_a_whole_page(name):
 
 def test_an_uncalibrated_score_shows_no_probabilities(parabola):
     html = rcc.explain(*parabola, model="anm").to_html()
-    assert "Uncalibrated" in html and "How likely" not in html and "certainty" not in html
-    assert "score for that answer" in drawn_texts(html)
+    assert "Uncalibrated" in html and "How likely" not in html
 
 
 @pytest.mark.parametrize(
