@@ -1,5 +1,6 @@
 """The experiment or regime of each row, and what the user says that each one acted on."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -58,4 +59,5 @@ def read_conditions(
 
 
 def _plain(value: Any) -> str:
-    return str(value).strip().casefold().removesuffix(".0")
+    text = str(value).strip().casefold()
+    return text.rstrip("0").removesuffix(".") if re.fullmatch(r"-?\d+\.\d*", text) else text

@@ -69,6 +69,11 @@ class Question:
             raise InputError("intervened maps each condition to the columns that it acted on.")
         if self.intervened and self.condition is None:
             raise InputError("--intervened needs --condition, the column that names each row's.")
+        if self.intervened and self.time is not None:
+            raise InputError(
+                "--intervened cannot be used with --time. Leave out --time to learn from the "
+                "experiments, or --intervened to learn from the order in time."
+            )
 
     def only_pair(self, table: Table) -> list[str]:
         """Return the table's two columns that are not otherwise named, if there are just two."""

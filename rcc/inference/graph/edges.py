@@ -322,12 +322,15 @@ def settle(
     both, back = np.ix_(order, order), np.ix_(np.argsort(order), np.argsort(order))
     columns, known, relations = [columns[j] for j in order], known.reordered(order), relations[both]
     blocks: list[list[int]] = []
+    if known.skeleton is None:
+        relations = retested(relations, basis, known.upstream)
     if tested is None:
         relations, known, blocks = _reviewed(model, relations, known, basis, table)
     relations = _causal_where_ordered(relations, known.barred)
     probabilities = edge_probabilities(relations, known)
     links = 1 - relations[:, :, NO_EDGE] if known.skeleton is None else 1.0 * known.skeleton
-    links = np.where(known.required | known.required.T, 1, links * ~(known.barred & known.barred.T))
+    links = links * ~(known.barred & known.barred.T)
+    links = np.where(known.required | known.required.T, 1, links).astype(float)
     wanted = links > 0.5 if threshold is None else links >= threshold
     edges = choose_edges(probabilities, wanted, known, _tie_order(columns))
     tested = np.zeros_like(edges) if tested is None else tested[both]
@@ -349,7 +352,7 @@ def _reviewed(
     # The real stage judges each link by its two columns, and so loses sight of their neighbours.
     has_real_stage, blocks = getattr(model, "real_stage_", None) is not None, []
     if known.skeleton is None:
-        relations = beyond_chance(retested(relations, basis, known.upstream), basis)
+        relations = beyond_chance(relations, basis)
     if has_real_stage:
         relations = with_colliders(relations, basis)
     if known.says_anything:

@@ -28,6 +28,7 @@ _MOST_CELLS = 60_000_000
 # BOSS's usual multiple of the BIC's price, since no learned model looks these links over.
 _PRICE = 2
 _SWEEPS = 6
+_DECISIVE = np.log(20)
 # No column is taken to be fixed more closely than this share of its variance.
 _LEAST_VARIANCE = 1e-3
 # How a column behaves in a condition: as elsewhere, with its own level and spread, or cut loose.
@@ -35,9 +36,9 @@ _SHARED, _SHIFTED, _CUT = range(3)
 
 
 class Experiments(NamedTuple):
-    """`chances[i, j]` is that of i → j, and `tested` flags the pairs whose direction it settles.
+    """`chances[i, j]` is that of i → j, and `tested` flags the arrows that an experiment bears out.
 
-    For the rest, `log_odds` is what the told targets add to the odds of i → j.
+    `log_odds` is what the told targets add to the odds of i → j.
     """
 
     chances: Floats
@@ -65,11 +66,15 @@ def search_experiments(
     acted = np.transpose([score.states(j, family)[0] != _SHARED for j, family in families])
     # That a column stays as it was means something only if it usually does.
     steady = ~acted & (3 * acted.sum(axis=0) <= len(acted))
-    tested = (acted[:, :, None] & steady[:, None]).any(axis=0)
-    log_odds = _responses(moments, terms, conditions.targets[:, order])
+    told = conditions.targets[:, order]
+    log_odds, guessed = _responses(moments, terms, told), _responses(moments, terms, acted)
+    tested = (told[:, :, None] & steady[:, None]).any(axis=0)
+    # Where a target is only guessed, the other column must be seen to follow it, or to stay put.
+    guessed = (guessed - guessed.T) * (acted[:, :, None] & steady[:, None]).any(axis=0)
+    tested = tested | tested.T | (guessed > _DECISIVE) | (guessed.T < -_DECISIVE)
     back = np.ix_(np.argsort(order), np.argsort(order))
     chances = search.sample(_SWEEPS)
-    return Experiments(chances[back], (tested | tested.T)[back], (log_odds - log_odds.T)[back])
+    return Experiments(chances[back], tested[back], (log_odds - log_odds.T)[back])
 
 
 def _responses(moments: "_Moments", terms: Terms, targets: Flags) -> Floats:

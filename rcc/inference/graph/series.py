@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.special import expit
 
 from rcc.data.columns import Column, Kind
@@ -151,6 +152,10 @@ def _at_its_scale(model: GraphModel, scale: _Scale, known: Constraints) -> tuple
         partial * plain > 0
     )
     same_step = (found.links + leak**2 * wary) / (1 + leak**2)
+    # No stronger path explains a link of the heaviest spanning tree (Chow and Liu, 1968), so it
+    # stays, though a shared driver may make it.
+    tree = minimum_spanning_tree(-np.abs(plain) * (found.links > 0.5)).toarray() != 0
+    same_step = np.where(tree | tree.T, (2 * found.links + same_step) / 3, same_step)
     delayed = timed.probabilities * ~known.barred
     signs = np.where(delayed >= DELAYED, timed.signs, found.signs + found.signs.T)
     return same_step, delayed, timed.lags * scale.width, signs, found.bases * found.oriented
@@ -168,14 +173,11 @@ def _directions(
             bundled("lag"), scale.columns[i], scale.columns[j], scale.time, scale.group
         )
         forward, backward, confounded, _ = timed.probabilities
-        share, basis = (
-            forward / (forward + backward),
-            Grounds.TIME if timed.lag else Grounds.SCATTER,
-        )
+        share, basis = forward / (forward + backward), Grounds.SCATTER
         if (delayed[i, j] >= DELAYED) != (
             delayed[j, i] >= DELAYED
         ) and 1 - SETTLED <= share <= SETTLED:
-            share, basis = delayed[i, j] / (delayed[i, j] + delayed[j, i]), Grounds.TIME
+            share = delayed[i, j] / (delayed[i, j] + delayed[j, i])
         if 1 - SETTLED <= share <= SETTLED and leans[i, j] + leans[j, i]:
             share, basis = 0.9 if leans[i, j] else 0.1, leans[i, j] + leans[j, i]
         shares[i, j], shares[j, i] = share, 1 - share
