@@ -1,13 +1,15 @@
 """Reports: the causes found in simulated tables, the coverage of their intervals, and the cost.
 
-python -m benchmarks.reports roles | coverage | cost
+python -m benchmarks.reports roles | wide | coverage | cost [--against CHECKOUT]
 """
 
 import argparse
-import resource
-import time
+import json
+import subprocess
+import sys
 import warnings
 from collections import Counter
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +24,24 @@ from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags, Floats
 from rcc.support.dags import reachable
 
-WIDTH = 10
+WIDTH, WIDE = 10, 400
+DENIALS = ("unrelated", "confounded")
 NAMES = [f"v{j}" for j in range(WIDTH)]
 TIERS = {
     "the target last": [NAMES[:-1], NAMES[-1:]],
     "three tiers, then the target": [NAMES[:3], NAMES[3:6], NAMES[6:9], NAMES[-1:]],
 }
+TIMED = """
+import os, resource, sys, time
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
+import numpy, rcc
+values = numpy.load(sys.argv[2])
+rcc.report(values[:300, :4], "1").to_html()
+start = numpy.array([time.process_time(), time.perf_counter()])
+rcc.report(values, sys.argv[3]).to_html()
+taken = [time.process_time(), time.perf_counter()] - start
+print([*taken.tolist(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024])
+"""
 
 
 class Case(NamedTuple):
@@ -56,18 +70,28 @@ def linear_case(rng: Generator) -> Case:
     return Case(values, edges, totals[:, -1])
 
 
+def among_noise(case: Case, rng: Generator) -> Case:
+    extra = WIDE - WIDTH
+    values = np.hstack([rng.standard_normal((len(case.values), extra)), case.values])
+    return Case(values, np.pad(case.edges, (extra, 0)))
+
+
 def tally(case: Case, tiers: list[list[str]]) -> Counter[str]:
     counts, is_cause = Counter[str](), reachable(case.edges)[:, -1]
-    frame = pd.DataFrame(case.values, columns=NAMES)
-    for driver in rcc.report(frame, NAMES[-1], knowledge=rcc.Knowledge(tiers=tiers)).drivers:
-        j, called = NAMES.index(driver.column), driver.role == "cause"
+    names = [*(f"noise {j}" for j in range(len(is_cause) - WIDTH)), *NAMES]
+    frame, known = pd.DataFrame(case.values, columns=names), [names[:-WIDTH] + tiers[0], *tiers[1:]]
+    report = rcc.report(frame, NAMES[-1], knowledge=rcc.Knowledge(tiers=known))
+    drivers = {driver.column: driver for driver in report.drivers}
+    for j, name in enumerate(names[:-1]):
+        driver = drivers.get(name)
+        role = driver.role if driver else None
         found = {"direct": case.edges[j, -1], "causes": is_cause[j], "any": True}
-        if case.totals is not None and driver.interval is not None:
+        if case.totals is not None and driver and driver.interval is not None:
             covered = driver.interval[0] <= case.totals[j] <= driver.interval[1]
             found |= {"intervals": True, "covered": covered}
         found["other"] = not is_cause[j]
-        counts.update(name for name, holds in found.items() if holds)
-        counts.update(f"{name} called" for name, holds in found.items() if holds and called)
+        marks = ["", *[" called"] * (role == "cause"), *[" denied"] * (role in DENIALS)]
+        counts.update(key + mark for key, holds in found.items() if holds for mark in marks)
     return counts
 
 
@@ -83,6 +107,7 @@ def accuracy(cases: list[Case]) -> None:
         "direct causes found": ("direct called", "direct"),
         "all causes found": ("causes called", "causes"),
         "false among those called": ("other called", "any called"),
+        "causes denied": ("causes denied", "causes"),
     }
     if cases[0].totals is not None:
         measures["coverage"] = ("covered", "intervals")
@@ -94,29 +119,45 @@ def accuracy(cases: list[Case]) -> None:
     print_table(["knowledge", *measures], rows)
 
 
-def cost() -> None:
+def cost(against: str | None) -> None:
+    """Each run is a process of its own, which has made a small report before it is timed."""
     (item,) = simulator(20, 5000).sample(1, 0, "unseen")
-    target = int(reachable(item.edges).sum(axis=0).argmax())
-    start = time.process_time()
-    rcc.report(item.values, str(target + 1)).to_html()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print_table(["CPU seconds", "peak MB"], [[time.process_time() - start, peak]])
+    target = str(reachable(item.edges).sum(axis=0).argmax() + 1)
+    runs = [("one core", ".", 1), ("two cores", ".", 2)]
+    runs += [(f"{against}, one core", against, 1)] if against else []
+    with TemporaryDirectory() as folder:
+        np.save(path := f"{folder}/table.npy", item.values)
+        figures = {
+            name: json.loads(
+                subprocess.check_output(
+                    [sys.executable, "-W", "ignore", "-c", TIMED, str(cores), path, target],
+                    cwd=checkout,
+                )
+            )
+            for name, checkout, cores in runs
+        }
+    first = figures["one core"]
+    rows = [[name, *one, one[0] / first[0], one[1] / first[1]] for name, one in figures.items()]
+    print_table(["run", "CPU seconds", "seconds", "peak MB", "CPU ratio", "ratio"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["roles", "coverage", "cost"])
+    parser.add_argument("part", choices=["roles", "wide", "coverage", "cost"])
     parser.add_argument("--tables", type=int, default=40)
     parser.add_argument("--split", default="unseen", help="the simulator's families, for `roles`")
+    parser.add_argument("--against", help="a checkout of another version, for `cost`")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    rng = np.random.default_rng(0)
     if options.part == "roles":
         accuracy(nonlinear_cases(options.tables, options.split))
+    elif options.part == "wide":
+        accuracy([among_noise(one, rng) for one in nonlinear_cases(options.tables, options.split)])
     elif options.part == "coverage":
-        rng = np.random.default_rng(0)
         accuracy([linear_case(rng) for _ in range(options.tables)])
     else:
-        cost()
+        cost(options.against)
 
 
 if __name__ == "__main__":

@@ -631,7 +631,7 @@ def report(
     >>> [(d.column, d.role) for d in rcc.report(garden, "growth", knowledge=known).drivers]
     [('sun', 'cause'), ('dice', 'unrelated')]
     """
-    from rcc.present.report.origin import of_call
+    from rcc.present.origin import of_call
     from rcc.present.report.report import build_report
 
     told: dict[str, Any] = {"adjust": adjust, "group": group, "time": time, "knowledge": knowledge}

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="draw the event study or the estimates: .png, .svg or .pdf",
     )
+    flags.add_page(parser)
     flags.add_weights(parser)
     flags.add_graph_model(parser)
     flags.add_json(parser)
@@ -40,7 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from rcc.api import effect
     from rcc.data.tables.table import read_table
+    from rcc.present.origin import check_page
+    from rcc.support.files import write_text
 
+    if options.out:
+        check_page(options.out)
     found = effect(
         read_table(options.path, flags.read_options(options)),
         *options.columns,
@@ -51,6 +56,8 @@ def run(options: argparse.Namespace) -> None:
     )
     if options.plot and found.reason is None:
         found.plot(options.plot)
+    if options.out:
+        write_text(options.out, found._page(flags.origin(options)).html())
     if options.json:
         print_json(found.to_dict())
     else:

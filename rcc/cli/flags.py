@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rcc.catalog import DEFAULT_TASK, TASKS
@@ -10,6 +11,7 @@ from rcc.errors import InputError
 if TYPE_CHECKING:
     from rcc.data.options import ReadOptions
     from rcc.preparation.knowledge import Knowledge
+    from rcc.present.origin import Origin
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -102,6 +104,23 @@ def told(options: argparse.Namespace) -> dict[str, Any]:
         "knowledge": knowledge(options)
     }
     return {name: value for name, value in found.items() if value}
+
+
+def origin(options: argparse.Namespace) -> "Origin":
+    """Return the command as a page shows it."""
+    from rcc.present.origin import of_command
+
+    paths = [getattr(options, name, None) for name in ("model", "plot", "skeleton", "truth")]
+    paths += options.out if isinstance(options.out, list) else [options.out]
+    known = options.knowledge and knowledge(argparse.Namespace(**vars(options) | {"tier": []}))
+    texts = {options.knowledge: known.as_text()} if known else {}
+    return of_command(options.arguments, options.path, paths, texts)
+
+
+def add_page(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE.html", help="write one self-contained page"
+    )
 
 
 def add_weights(parser: argparse.ArgumentParser) -> None:

@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="write .png, .svg, .pdf, .dot, .gml, .json or an adjacency .csv; may be repeated",
+        help="write .html, .png, .svg, .pdf, .dot, .gml, .json or an adjacency .csv; repeatable",
     )
     flags.add_graph_model(parser)
     flags.add_json(parser)
@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
         check_writable(path, SUFFIXES)
     graph, score = _find(options, options.truth)
     for path in options.out:
-        graph.save(path)
+        graph._save(path, flags.origin(options) if path.suffix.lower() == ".html" else None)
     if options.json:
         print_json(graph.to_dict() | ({"evaluation": score} if score else {}))
         return

@@ -1,9 +1,7 @@
 """Say what drives an outcome: a ranked table, and a web page to send on."""
 
 import argparse
-import shlex
 import sys
-from pathlib import Path
 
 from rcc.cli import flags
 from rcc.cli.output import print_json
@@ -14,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("path", metavar="PATH", help="a table; - is standard input")
     add("--target", required=True, metavar="COLUMN", help="the outcome: a number, or two values")
     add("--columns", nargs="+", metavar="COLUMN", help="study only these")
-    add("--out", type=Path, metavar="FILE.html", help="write one self-contained page")
+    flags.add_page(parser)
     flags.add_weights(parser)
     flags.add_graph_model(parser)
     flags.add_json(parser)
@@ -27,17 +25,16 @@ def run(options: argparse.Namespace) -> None:
     from rcc.data.tables.table import read_table
     from rcc.diagnostics import announce
     from rcc.preparation.question import Question
-    from rcc.present.report.origin import of_command
-    from rcc.present.report.report import build_report, check_destination
+    from rcc.present.origin import check_page
+    from rcc.present.report.report import build_report
 
     if options.out:
-        check_destination(options.out)
+        check_page(options.out)
     table = read_table(options.path, flags.read_options(options))
     question = Question(
         outcome=options.target, columns=options.columns, is_joint=True, **flags.told(options)
     )
-    origin = of_command(shlex.join(["rcc-causal", *options.arguments]), options.path)
-    found = build_report(load(options.model, task="graph"), table, question, origin)
+    found = build_report(load(options.model, task="graph"), table, question, flags.origin(options))
     announce((one for one in found.diagnostics if not one.leaves_out), table.source)
     if options.out:
         found.save(options.out)

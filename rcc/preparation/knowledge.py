@@ -180,15 +180,31 @@ class Knowledge:
         Parameters
         ----------
         path : str or Path
-            The file.
+            The file, or its text if that begins with the line `/knowledge`.
         encoding : str, optional
             The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
         """
+        if isinstance(path, str) and path.startswith("/knowledge\n"):
+            return cls(**parse_tetrad(path), lenient=True)
         with naming(path):
             known = cls(**parse_tetrad(decode(read_bytes(path), encoding)), lenient=True)
         if not (any(known.tiers) or known.forbidden or known.required):
             remark(Code.EMPTY_SIDE_FILE.of(what="tiers or edges"), source_name(path))
         return known
+
+    def as_text(self) -> str:
+        """Return it in Tetrad's format, which `read` takes back."""
+
+        def line(names: Iterable[str]) -> str:
+            return " ".join(f"'{name}'" if '"' in name else f'"{name}"' for name in names)
+
+        lines = ["/knowledge", "addtemporal"]
+        for n, tier in enumerate(self.tiers):
+            marks = "*" * (n in self.unlinked_tiers) + "-" * (n in self.next_only_tiers)
+            lines.append(f"{n + 1}{marks} {line(tier)}")
+        for heading, edges in (("forbiddirect", self.forbidden), ("requiredirect", self.required)):
+            lines += [heading, *map(line, edges)] if edges else []
+        return "\n".join(lines)
 
     def constraints(self, names: Sequence[str], left_out: Collection[str] = ()) -> Constraints:
         """Return matrices over `names`. What is said of the columns `left_out` is ignored."""

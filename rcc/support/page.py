@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from matplotlib.figure import Figure
-
-from rcc.support.drawing import render
 from rcc.support.text import for_html, plain_text, width_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # In inches. A figure this wide, with text of 10 points, fits a phone without scrolling.
 CHART_WIDTH = 4.0
@@ -93,17 +93,24 @@ class Code:
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure as SVG. One too wide for the screen scrolls, so that its text stays legible."""
+    """A figure as SVG. One too wide for the screen scrolls, so that its text stays legible.
 
-    draw: Callable[[], Figure]
+    One that `shrinks` fits instead, and needs its content in words beside it.
+    """
+
+    draw: Callable[[], "Figure"]
     alt: str
+    shrinks: bool = False
 
     def html(self, names: Names) -> str:
+        # Imported late: a report needs no Matplotlib.
+        from rcc.support.drawing import render
+
         svg = render(self.draw, "svg")
         width = float(re.findall(rb'viewBox="0 0 ([\d.]+)', svg)[0])
         sizes = re.findall(rb'<text style="[^"]*?font(?:-size)?:[^";]*?([\d.]+)px', svg)
         letters = width / min(map(float, sizes), default=10)
-        least, most = letters * _SMALLEST_TEXT, letters * _LARGEST_TEXT
+        least, most = letters * _SMALLEST_TEXT * (not self.shrinks), letters * _LARGEST_TEXT
         return (
             f'<figure><img alt="{_attribute(self.alt)}" '
             f'style="min-width:{least:.0f}px;max-width:{most:.0f}px" '
@@ -121,7 +128,19 @@ class Markup:
         return self.markup
 
 
-Block = Paragraph | Bullets | Grid | Code | Picture | Markup
+@dataclass(frozen=True)
+class Fold:
+    """Blocks that a reader opens at will. They are printed open."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+    def html(self, names: Names) -> str:
+        body = _joined(self.blocks, names)
+        return body and f"<details><summary>{for_html(self.title, names)}</summary>{body}</details>"
+
+
+Block = Paragraph | Bullets | Grid | Code | Picture | Markup | Fold
 
 
 @dataclass(frozen=True)
@@ -131,10 +150,15 @@ class Section:
     title: str
     blocks: Sequence[Block]
     wide: bool = False
+    folded: bool = False
 
     def html(self, names: Names) -> str:
         body, wide = _joined(self.blocks, names), ' class="wide"' * self.wide
-        return body and f"<section{wide}><h2>{for_html(self.title, names)}</h2>\n{body}</section>"
+        title = f"<h2>{for_html(self.title, names)}</h2>"
+        inside = (
+            f"<details><summary>{title}</summary>{body}</details>" if self.folded else title + body
+        )
+        return body and f"<section{wide}>{inside}</section>"
 
 
 @dataclass(frozen=True)

@@ -31,9 +31,12 @@ def aligned(rows: Iterable[Iterable[str]]) -> str:
 
 
 def for_html(text: str, names: Iterable[str] = ()) -> str:
-    """Escape a text, and isolate the `names` in it, lest right-to-left ones change places."""
+    """Escape a text, and isolate the `names` in it, lest right-to-left ones change places.
+
+    A long name may break after an underscore, which is between its words.
+    """
     return "".join(
-        f"<bdi>{escape(part)}</bdi>" if place % 2 else escape(part)
+        f"<bdi>{escape(part).replace('_', '_<wbr>')}</bdi>" if place % 2 else escape(part)
         for place, part in enumerate(_split_at(names, text))
     )
 

@@ -1,23 +1,27 @@
 """The outcome's mean at each value of a numeric cause, with the rest held fixed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rcc.inference.effects.regression import Fitted, least_squares
+from rcc.inference.effects.regression import Fitted, Partialling, least_squares
 from rcc.support.arrays import Floats
 
 _POINTS = 41
 # Harrell (2015) advises three to six knots, by the size of the sample.
 _ROWS_A_KNOT, _MOST_KNOTS, _FEWEST_AT_A_KNOT = 60, 6, 10
 _CLEAR_BEND = 0.001
+# A step explains at most three quarters of a straight line, and about nine tenths of an S-curve.
+_AS_MUCH = 0.95
 
 
 @dataclass(frozen=True)
 class Curve:
     """The mean `outcome` if every row had each value of `cause`, with a pointwise 95% band.
 
-    `shape` is straight (no bend is clear), bends, peaks or dips. `p_value` tests for no bend.
+    `shape` is straight (no bend is clear), bends, jumps, peaks or dips. `p_value` tests for no
+    bend. Unless it is straight, `contrast` holds two values of the cause, and the change between
+    them with its interval.
     """
 
     cause: list[float]
@@ -26,11 +30,14 @@ class Curve:
     high: list[float]
     shape: str
     p_value: float
+    contrast: list[float] | None = None
 
     def scaled(self, cause_unit: float, outcome_unit: float) -> "Curve":
         outcome, low, high = (np.array([self.outcome, self.low, self.high]) * outcome_unit).tolist()
         cause = [value * cause_unit for value in self.cause]
-        return Curve(cause, outcome, low, high, self.shape, self.p_value)
+        units = [cause_unit] * 2 + [outcome_unit] * 3
+        contrast = self.contrast and np.multiply(self.contrast, units).tolist()
+        return Curve(cause, outcome, low, high, self.shape, self.p_value, contrast)
 
 
 def fit_curve(fitted: Fitted, inflation: float) -> Curve | None:
@@ -71,23 +78,66 @@ def fit_curve(fitted: Fitted, inflation: float) -> Curve | None:
     critical = float(np.median(variance.critical_values))
     margins = critical * np.sqrt(((along @ variance.covariance) * along).sum(axis=1) + of_mean)
     means, p_value = centre + along @ values, variance.p_value(values, first=1)
-    shape = (
-        _shape(values, critical**2 * variance.covariance, along)
-        if p_value < _CLEAR_BEND
-        else "straight"
-    )
     low, high = (means - margins).tolist(), (means + margins).tolist()
-    return Curve(grid.tolist(), means.tolist(), low, high, shape, p_value)
+    curve = Curve(grid.tolist(), means.tolist(), low, high, "straight", p_value)
+    if p_value >= _CLEAR_BEND:
+        return curve
+    explained = sample.weights @ (target**2 - errors**2)
+    jump = _jump(partialling, target, curve, float(explained), inflation, critical**2 * of_mean)
+    return jump or _turn(curve, values, critical**2 * variance.covariance, along)
 
 
-def _shape(values: Floats, squared_margins: Floats, along: Floats) -> str:
+def _turn(curve: Curve, values: Floats, squared_margins: Floats, along: Floats) -> Curve:
     """A curve peaks or dips if its extreme is clear of both ends, allowing for its choice."""
-    for shape, sign in (("peaks", 1), ("dips", -1)):
-        gaps = along[(sign * along @ values).argmax()] - along[[0, -1]]
-        margins = np.sqrt(((gaps @ squared_margins) * gaps).sum(axis=1))
-        if (sign * gaps @ values > 1.3 * margins).all():
-            return shape
-    return "bends"
+    means = along @ values
+
+    def between(start: int, stop: int) -> tuple[float, float]:
+        gap = along[stop] - along[start]
+        return float(gap @ values), float(np.sqrt(gap @ squared_margins @ gap))
+
+    shape, (start, stop) = "bends", sorted([int(means.argmin()), int(means.argmax())])
+    for turn, sign in (("peaks", 1), ("dips", -1)):
+        extreme = int((sign * means).argmax())
+        if all(sign * c > 1.3 * m for c, m in (between(end, extreme) for end in (0, -1))):
+            shape = turn
+    change, margin = between(start, stop)
+    ends = [curve.cause[start], curve.cause[stop]]
+    return replace(curve, shape=shape, contrast=[*ends, change, change - margin, change + margin])
+
+
+def _jump(
+    partialling: Partialling,
+    target: Floats,
+    curve: Curve,
+    explained: float,
+    inflation: float,
+    squared_margin: float,
+) -> Curve | None:
+    """Return two levels in place of the curve, if one step explains about as much as it does."""
+    sample = partialling.sample
+    cause, weights = sample.cause.values, sample.weights
+    cuts = np.unique(np.quantile(cause, np.linspace(0.02, 0.98, 49), method="higher"))
+    if not len(cuts := cuts[cuts > cause.min()]):
+        return None
+    above = 1.0 * (cause[:, None] >= cuts)
+    linear = partialling.projection(above)
+    steps = partialling.projection(linear - partialling.fit.alike(linear))
+    gains = (weights * target @ steps) ** 2 / (weights @ steps**2 + 1e-300)
+    best = int(gains.argmax())
+    if gains[best] < _AS_MUCH * explained:
+        return None
+    (size,), each, errors, leverages, _ = least_squares(partialling, steps[:, [best]], target)
+    margin = (
+        partialling.variance(each, each * errors[:, None], leverages).margins[0] * inflation**0.5
+    )
+    sides = np.array([0, 0, 1, 1]) - np.average(above[:, best], weights=weights)
+    means = np.average(sample.outcome.values, weights=weights) + size * sides
+    margins = np.sqrt((margin * sides) ** 2 + squared_margin)
+    last, first = float(cause[cause < cuts[best]].max()), float(cuts[best])
+    grid = [min(curve.cause[0], last), last, first, max(curve.cause[-1], first)]
+    low, high = (means - margins).tolist(), (means + margins).tolist()
+    contrast = [last, first, *map(float, (size, size - margin, size + margin))]
+    return Curve(grid, means.tolist(), low, high, "jumps", curve.p_value, contrast)
 
 
 def _natural_spline(values: Floats, knots: Floats) -> Floats:

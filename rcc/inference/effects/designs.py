@@ -55,7 +55,12 @@ def estimate(sample: Sample, is_randomised: bool, lag: int = 0) -> tuple[Sample,
         raise refusal(Code.NO_ESTIMATE, detail)
     if sample.instruments:
         fitted = Fitted(instrument(sample))
-    elif sample.levels and sample.covariates and _is_plain(sample) and not is_randomised:
+    elif (
+        sample.levels
+        and sample.covariates
+        and _is_plain(sample)
+        and not (is_randomised or sample.quick)
+    ):
         fitted = Fitted(weigh(sample))
     else:
         fitted = partial_out(sample, _method(sample, is_randomised), average)
@@ -101,6 +106,8 @@ def _is_plain(sample: Sample) -> bool:
 
 
 def _method(sample: Sample, is_randomised: bool) -> str:
+    if sample.covariates and sample.quick:
+        return "regression on cubics, with interactions"
     if sample.covariates:
         return "regression with interactions" if is_randomised else "partialling out"
     return "difference in means" if sample.levels and len(sample.factors) < 2 else "least squares"

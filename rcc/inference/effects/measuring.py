@@ -1,6 +1,7 @@
 """Measures one effect with one set of columns held fixed, or says why that cannot be done."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -72,6 +73,7 @@ class Measured:
     method: str
     rows: int
     diagnostics: list[Diagnostic]
+    held: list[str]
     curve: Curve | None = None
     sensitivity: Sensitivity | None = None
     details: dict[str, Any] = field(default_factory=dict)
@@ -85,10 +87,12 @@ def measure(
     contrast: Contrast = Contrast(),  # noqa: B008
     lag: int = 0,
     among: Flags | None = None,
+    quick: bool = False,
 ) -> Measured:
     """Raise `NoEstimateError` rather than return a number that the data does not support.
 
     For a subgroup, `among` flags the table's rows, and the curve and the sensitivity are left out.
+    A `quick` estimate takes each covariate as a cubic, and learns nothing.
     """
     # In a panel, the untreated rows show how far a few treated ones could stray by chance.
     fewest = 1 if prepared.design.group and prepared.design.time else FEWEST_IN_LEVEL
@@ -97,11 +101,11 @@ def measure(
     cause_unit = _power_of_two(cause.levels) if cause.is_amount else 1.0
     column = replace(column, values=column.values / cause_unit)
     sample, dropped = _sample(column, target, covariates, prepared, among)
-    sample = replace(sample, levels=len(levels), on_treated=contrast.on_treated)
+    sample = replace(sample, levels=len(levels), on_treated=contrast.on_treated, quick=quick)
     _check_size(sample, fewest)
     is_randomised = cause.name in prepared.randomised
     # The matrices are small, and more threads only wait for each other.
-    with threadpool_limits(1):
+    with nullcontext() if quick else threadpool_limits(1):
         sample, fitted = estimate(sample, is_randomised, lag)
         found = fitted.estimate
         _check_support(sample, found, prepared, {cause.name: cause_unit, outcome.name: unit})
@@ -130,6 +134,7 @@ def measure(
         found.method,
         int(found.used.sum()),
         [*diagnostics, *dropped, *found.diagnostics, *dependence],
+        [column.name for column in covariates],
         curve and curve.scaled(cause_unit, unit),
         hidden,
         found.details | ({"event_study": events} if events else {}),

@@ -22,6 +22,8 @@ from rcc.support.arrays import Flags, Floats, Ints
 # Above this many rows a split hardly matters, so one into halves is enough.
 _MANY_ROWS = 20_000
 _FOLDS, _SPLITS = 5, 3
+# From here on, another split moves an estimate by well under a tenth of its standard error.
+_ENOUGH_FOR_ONE_SPLIT = 2000
 _ROUNDS = 7
 # Bounds on a block's prior variance. Lines keep some, or many faint confounders would be lost.
 _LEAST, _LEAST_FOR_LINES, _MOST = 1e-7, 1e-2, 1e3
@@ -65,15 +67,18 @@ class Ridge(NamedTuple):
         moments = self.terms.T @ (self.weights * self.aims)
         return np.asarray(np.linalg.solve(self.penalised, moments))
 
-    def by_fold(self, folds: Ints, aims: Floats) -> Floats:
-        """Return the coefficients without each fold, in the shape (folds, terms, aims)."""
+    def held_out(self, folds: Ints, aims: Floats, skipped: int) -> Floats:
+        """Predict each fold's `aims` from the others, leaving out the first `skipped` terms."""
         weighted = self.weights[:, None] * aims
-        moments, whole, found = self.terms.T @ weighted, self.penalised, []
+        moments, whole, found = self.terms.T @ weighted, self.penalised, np.empty(aims.shape)
         for fold in range(folds.max() + 1):
-            held = folds == fold
-            gram = whole - _gram(self.terms, self.weights * held)
-            found.append(np.linalg.solve(gram, moments - self.terms.T @ (weighted * held[:, None])))
-        return np.array(found)
+            held = np.flatnonzero(folds == fold)
+            terms = self.terms[held]
+            gram = whole - _gram(terms, self.weights[held])
+            coefficients = np.linalg.solve(gram, moments - terms.T @ weighted[held])
+            coefficients[:skipped] = 0
+            found[held] = terms @ coefficients
+        return found
 
 
 def fit_ridge(
@@ -253,6 +258,7 @@ class CrossFit:
         self._last: Ridge | None = None
         units = np.arange(len(weights)) if clusters is None else clusters
         folds, splits = (_FOLDS, _SPLITS) if len(weights) < _MANY_ROWS else (2, 1)
+        splits = 1 if units.max() >= _ENOUGH_FOR_ONE_SPLIT else splits
         rng = np.random.default_rng(0)
         self._splits = [rng.permutation(units.max() + 1)[units] % folds for _ in range(splits)]
 
@@ -288,7 +294,7 @@ class CrossFit:
         assert self._last is not None
         fit, causes = self._last, self._last.free - 1
         fit = fit._replace(terms=fit.terms[:, causes:], gram=fit.gram[causes:, causes:], free=1)
-        return self._held_out(fit, targets, self._splits[0], 0)
+        return fit.held_out(self._splits[0], targets, 0)
 
     def _add(self, blocks: Iterable[tuple[Key, Floats]]) -> None:
         for key, block in blocks:
@@ -339,21 +345,11 @@ class CrossFit:
         names = self._terms.columns[i].name, self._terms.columns[j].name
         return [((*names, "lines"), products[:, :1]), ((*names, "bends"), products[:, 1:])]
 
-    def _held_out(self, fit: Ridge, aims: Floats, folds: Ints, skipped: int) -> Floats:
-        """The first terms, as many as are `skipped`, are fitted but left out of the prediction."""
-        found = np.empty(aims.shape)
-        for fold, coefficients in enumerate(fit.by_fold(folds, aims)):
-            coefficients[:skipped] = 0
-            found[folds == fold] = (fit.terms @ coefficients)[folds == fold]
-        return found
-
     def _unseen(self, fit: Ridge, skipped: int) -> Floats:
         if not self._blocks:
             return np.full(len(fit.aims), fit.solved()[skipped])
         aims = fit.aims[:, None]
-        smooth = np.mean(
-            [self._held_out(fit, aims, s, skipped)[:, 0] for s in self._splits], axis=0
-        )
+        smooth = np.mean([fit.held_out(s, aims, skipped)[:, 0] for s in self._splits], axis=0)
         if np.count_nonzero(fit.weights) < _FEWEST_FOR_TREES:
             return np.asarray(smooth)
         steps = self._projection(self._boosted(fit.aims - smooth, smooth, fit.weights))

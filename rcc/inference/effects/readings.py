@@ -72,6 +72,23 @@ class Readings:
             if one is sure or one.changes[at].effect / (sure.changes[at].effect or 1) < 0.5
         )
 
+    def led_by(self, chosen: Measured) -> "Readings":
+        """Put another reading first, and hold fixed what it does."""
+        if self.sure is None or chosen is self.sure:
+            return self
+        held, why = self.adjustment.held, "it may come first, and gives the more cautious figure"
+        adjustment = Adjustment(
+            held | {name: why for name in chosen.held if name not in held},
+            self.adjustment.left_free,
+            [name for name in self.adjustment.doubtful if name not in chosen.held],
+        )
+        return replace(
+            self,
+            adjustment=adjustment,
+            sure=replace(chosen, diagnostics=self.sure.diagnostics),
+            others=[one for one in self.each if one is not chosen],
+        )
+
     def extremes(self, position: int) -> tuple[Change, Change]:
         changes = sorted(one.changes[position] for one in self.each)
         return changes[0], changes[-1]
@@ -97,13 +114,14 @@ def read(
     prepared: Prepared,
     contrast: Contrast = Contrast(),  # noqa: B008
     lag: int | None = None,
+    quick: bool = False,
 ) -> Readings:
     """`lag` is the delay at which the lag model has the cause act, if the rows have a time."""
     held = [columns[name] for name in adjustment.held]
 
     def measured(more: Sequence[str]) -> Measured:
         covariates = [*held, *(columns[name] for name in more)]
-        return measure(cause, outcome, covariates, prepared, contrast, lag or 0)
+        return measure(cause, outcome, covariates, prepared, contrast, lag or 0, quick=quick)
 
     try:
         sure = measured([])

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rcc.data.columns import Kind
 from rcc.diagnostics import Code, Diagnostic, quoted
-from rcc.inference.effects.nuisance import CrossFit, fit_ridge, terms_of
+from rcc.inference.effects.nuisance import CrossFit, Terms, fit_ridge, terms_of
 from rcc.inference.effects.sample import Estimate, Sample, codes_of, refusal, varies_within
 from rcc.stats.projection import Projection
 from rcc.stats.variance import Variance, robust_variance
@@ -28,11 +29,16 @@ class Partialling:
     def __init__(self, sample: Sample) -> None:
         self.sample, self.terms = sample, terms_of(sample.covariates, len(sample))
         factors = [codes_of(column.values) for column in sample.factors]
+        learned = self.terms
+        if sample.quick:
+            numeric = zip(self.terms.columns, self.terms.factors, strict=True)
+            bends = [terms[:, 1:] for column, terms in numeric if column.kind == Kind.NUMERIC]
+            learned = Terms([], np.hstack([self.terms.lines, *bends]), [])
         self.projection = Projection(
-            sample.weights, factors, self.terms.lines, sample.background, sample.spent
+            sample.weights, factors, learned.lines, sample.background, sample.spent
         )
         clusters = None if sample.dependence.serial else sample.dependence.clusters
-        self.fit = CrossFit(self.terms, sample.weights, clusters, self.projection, exact=True)
+        self.fit = CrossFit(learned, sample.weights, clusters, self.projection, exact=True)
 
     def residuals(self, values: Floats) -> Floats:
         linear = self.projection(values)

@@ -56,6 +56,7 @@ class Sample:
     dependence: Dependence = field(default_factory=Dependence)
     background: Callable[[Floats], Floats] | None = None
     spent: int = 0
+    quick: bool = False
 
     def __len__(self) -> int:
         return len(self.positions)

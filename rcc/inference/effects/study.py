@@ -1,24 +1,28 @@
 """A table's graph around an outcome, from which the effect of any column on it can be read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from rcc.data.columns import Column, Kind
+from rcc.data.corpus import coarse_columns
 from rcc.data.pairs import Pair
 from rcc.diagnostics import Code, Diagnostic, collected, once
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.effects.adjustment import Adjustment, Paths
-from rcc.inference.effects.designs import has_series
+from rcc.inference.effects.designs import has_series, switches_on
 from rcc.inference.effects.measuring import Contrast
 from rcc.inference.effects.readings import LEAST_SHIFT, Readings, read
 from rcc.inference.effects.variables import Variable
 from rcc.inference.graph.discovery import constraints, search_graph
 from rcc.inference.pairs.columns import judge_columns
+from rcc.inference.pairs.verdict import Verdict
 from rcc.models.graph.model import GraphModel
 from rcc.models.store import bundled
+from rcc.preparation.knowledge import Knowledge
 from rcc.preparation.prepare import varying
 from rcc.preparation.prepared import Prepared
 from rcc.preparation.question import Design
@@ -27,6 +31,7 @@ from rcc.stats.ranks import unit_ranks
 
 # The graph's cost grows with the square of this. Further columns can still be held fixed.
 MOST_COLUMNS = 40
+_LIKELIEST, _CLOSE = 0.5, 0.5
 # Each effect chooses its own rows, and looks at their dependence.
 _OF_THE_GRAPH = (
     Code.CLUSTERS,
@@ -83,16 +88,22 @@ class Study:
     def left_out(self) -> dict[str, str]:
         return {one.columns[0]: one.facts["reason"] for one in self.diagnostics if one.leaves_out}
 
-    def readings(self, cause: str, contrast: Contrast = Contrast()) -> Readings:  # noqa: B008
+    def readings(
+        self,
+        cause: str,
+        contrast: Contrast = Contrast(),  # noqa: B008
+        quick: bool = False,
+    ) -> Readings:
         prepared, design = self.prepared, self.prepared.design
         found = self.paths.adjustment(cause, self.outcome, self.parallel)
         held, doubtful = self._beyond_graph(cause)
         held, doubtful = found.held | held, [*found.doubtful, *doubtful]
         guessed = [name for name in held if not prepared.comes_before(name, cause)]
         # A design that stands by itself is not overruled by what the graph suggests.
-        if cause in prepared.randomised or (design.group and design.time):
+        is_designed = cause in prepared.randomised or switches_on(self.columns[cause], design)
+        if is_designed or (design.group and design.time):
             held = {name: why for name, why in held.items() if name not in guessed}
-            doubtful = [] if cause in prepared.randomised else [*guessed, *doubtful]
+            doubtful = [] if is_designed else [*guessed, *doubtful]
         lags = (e.lag for e in self.graph.edges if (e.cause, e.effect) == (cause, self.outcome))
         return read(
             self.variables[cause],
@@ -102,24 +113,58 @@ class Study:
             prepared,
             contrast,
             next(lags, None),
+            quick,
         )
 
     def association(self, name: str) -> Readings:
         """Measure how the outcome goes with a column, with nothing held fixed."""
         two = self.variables[name], self.variables[self.outcome]
-        return read(*two, Adjustment({}, {}, []), {}, self.prepared)
+        return read(*two, Adjustment({}, {}, []), {}, self.prepared, quick=True)
+
+    @cached_property
+    def asked_about(self) -> list[str]:
+        """What was randomised, or has a tier to itself between the rest and the outcome."""
+        tiers = [list(tier) for tier in self.prepared.knowledge.tiers]
+        between = [
+            middle[0]
+            for first, middle, last in zip(tiers, tiers[1:], tiers[2:], strict=False)
+            if first and len(middle) == 1 and self.outcome in last
+        ]
+        return [*self.prepared.randomised, *between]
 
     @cached_property
     def parallel(self) -> list[str]:
-        """The outcome's neighbours in the graph that look like measures of the same thing."""
-        paths, y = self.paths, self.paths.names.index(self.outcome)
+        """The columns that look like second measures of the outcome, unless a tier names them.
+
+        The pair model alone takes too many causes for such. So where the order is known, the two
+        must also be close, and on a like scale, as two scores or two readings of a gauge are.
+        """
+        paths, outcome = self.paths, self.columns[self.outcome]
+        y = paths.names.index(self.outcome)
+        named = {name for tier in self.prepared.knowledge.tiers for name in tier}
         joined = (paths.unsettled | paths.arrows | paths.arrows.T) & ~(
             paths.before | paths.before.T
         )
-        outcome = self.columns[self.outcome]
-        pairs = [(self.columns[paths.names[j]], outcome) for j in joined[y].nonzero()[0]]
-        judged = judge_columns(bundled("hybrid"), pairs, Design(), self.prepared, DEFAULT_THRESHOLD)
-        return [one.verdict.x for one in judged if one.verdict.verdict == "confounded"]
+        alike = {name for name in paths.names if _are_alike(self.columns[name], outcome)}
+        pairs = [
+            (self.columns[name], outcome)
+            for j, name in enumerate(paths.names)
+            if name not in (*self.prepared.randomised, self.outcome)
+            and (joined[y, j] or (name in alike and name not in named))
+        ]
+        unordered = replace(self.prepared, knowledge=Knowledge())
+        judged = judge_columns(bundled("hybrid"), pairs, Design(), unordered, DEFAULT_THRESHOLD)
+
+        def is_likeliest(verdict: Verdict) -> bool:
+            is_first = self.prepared.comes_before(verdict.x, self.outcome)
+            possible = 1 - (verdict.p_backward or 0) * is_first
+            return (verdict.p_confounded or 0) >= _LIKELIEST * possible
+
+        return [
+            v.x
+            for v, _, _ in judged
+            if v.verdict == "confounded" or (v.x in alike and is_likeliest(v))
+        ]
 
     def _beyond_graph(self, cause: str) -> tuple[dict[str, str], list[str]]:
         """Of the columns that are no nodes, return those to hold fixed, and the doubtful."""
@@ -154,6 +199,20 @@ class Study:
             return True
         z, x, y = map(unit_ranks, Pair.from_columns(three))
         return bool(abs((z @ x) * (z @ y)) > LEAST_SHIFT / 3 * len(z) ** 1.5)
+
+
+def _are_alike(*two: Column) -> bool:
+    """A mean says something of the scale only if it lies well away from zero."""
+    pair = Pair.from_columns(two)
+    if pair.defect() or any(coarse_columns(pair)):
+        return False
+    means, spreads = pair.values.mean(axis=0), pair.values.std(axis=0)
+    is_close = unit_ranks(pair[0]) @ unit_ranks(pair[1]) > _CLOSE * pair.rows
+    return bool(
+        is_close
+        and (means > spreads).all()
+        and all(v.max() < 2 * v.min() for v in (means, spreads))
+    )
 
 
 def named(prepared: Prepared) -> dict[str, str]:

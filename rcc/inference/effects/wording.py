@@ -4,8 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from rcc.inference.effects.curve import Curve
 from rcc.inference.effects.sample import Change
 from rcc.inference.effects.variables import Variable
+
+_EPOCH = np.datetime64("1970-01-01")
 
 
 def figures(values: Sequence[float], precision: float) -> list[str]:
@@ -75,9 +80,27 @@ class Wording:
         reference, level = (self.cause.spelling(self.levels[j]) for j in (0, position + 1))
         return f"at {level} rather than {reference}"
 
+    def across(self, curve: Curve) -> str:
+        """The change of the cause over a curve's jump, or between its lowest and highest points."""
+        assert curve.contrast is not None
+        precision = (curve.cause[-1] - curve.cause[0]) / 5
+        is_whole = bool((self.cause.levels % 1 == 0).all())
+        start, stop = (
+            str(_EPOCH + round(v))
+            if self.cause.is_date
+            else figure(v, max(precision, 4 * is_whole))
+            for v in curve.contrast[:2]
+        )
+        if curve.shape == "jumps":
+            return f"at {stop} or {'later' if self.cause.is_date else 'more'} (a jump)"
+        return f"at {stop} rather than {start} (a curve)"
+
+    def in_points(self, change: Change) -> Change:
+        return Change(*(value * (1 if self.outcome.is_amount else 100) for value in change))
+
     def spoken(self, change: Change) -> Change:
         step = self.cause.step if self.cause.is_amount else 1
-        return Change(*(v * step * (1 if self.outcome.is_amount else 100) for v in change))
+        return self.in_points(Change(*(value * step for value in change)))
 
     def amount(self, change: Change) -> str:
         """Such as "350 lower"."""
@@ -95,10 +118,10 @@ class Wording:
     def result(self, change: Change) -> str:
         return f"about {self.amount(change)} (95% interval: {self.interval(change)})"
 
-    def signed(self, change: Change, like: Change | None = None) -> tuple[str, str]:
-        """The effect and its interval in figures, as precise as the interval of `like` allows."""
-        _, *ends = self.spoken(like or change)
-        texts = figures(self.spoken(change), (ends[1] - ends[0]) / 2)
+    @staticmethod
+    def written(spoken: Change) -> tuple[str, str]:
+        """An effect and its interval with their signs, as precise as the interval allows."""
+        texts = figures(spoken, (spoken.high - spoken.low) / 2)
         effect, low, high = (t if t[0] == "−" or not t.strip("0.") else f"+{t}" for t in texts)
         return effect, f"{low} to {high}"
 

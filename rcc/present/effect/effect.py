@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rcc.diagnostics import Diagnostic, warning_texts
 from rcc.errors import InputError
@@ -14,6 +14,10 @@ from rcc.inference.effects.subgroups import Balance, Subgroup
 from rcc.inference.effects.weighting import Overlap
 from rcc.inference.effects.wording import figures
 from rcc.support.text import aligned, for_html
+
+if TYPE_CHECKING:
+    from rcc.present.origin import Origin
+    from rcc.support.page import Page
 
 Interval = tuple[float, float]
 
@@ -172,6 +176,15 @@ class Effect:
         if self.reason is not None:
             raise InputError(f"There is no estimate to draw. {self.reason}")
         save_picture(lambda: draw(self), Path(path))
+
+    def to_html(self) -> str:
+        """Return one page, which loads nothing and has no script."""
+        return self._page().html()
+
+    def _page(self, origin: "Origin | None" = None) -> "Page":
+        from rcc.present.effect.page import effect_page
+
+        return effect_page(self, self._table(), origin)
 
     @property
     def estimates(self) -> list[tuple[str, Any]]:

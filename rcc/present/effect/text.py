@@ -123,16 +123,23 @@ def _result(found: Readings, at: int) -> str:
     return f"between {low} and {high} (95% interval: {say.interval(whole)})"
 
 
-def notes(found: Readings) -> list[str]:
+def notes(found: Readings, levels: bool = True) -> list[str]:
     say, sure, at = found.wording, found.sure, found.largest
     assert sure is not None
     found_notes = [
         f"With {say.cause.name} {say.step(j)}: {_result(found, j)}."
         for j in range(len(found.changes))
-        if j != at
+        if j != at and levels
     ]
     if sure.curve is not None and sure.curve.shape == "bends":
         found_notes.append("The change is not the same at every value: this is an average slope.")
+    if sure.curve is not None and sure.curve.shape == "jumps" and sure.curve.contrast:
+        jump = say.written(say.in_points(Change(*sure.curve.contrast[2:])))[0]
+        levels_at = (figure(say.in_points(Change(v, v, v)).effect) for v in sure.curve.outcome[::3])
+        found_notes.append(
+            f"It is one jump of {jump}{say.unit}, from about {' to '.join(levels_at)}, with "
+            f"{say.cause.name} {say.across(sure.curve)}."
+        )
     if found.others:
         found_notes.append(
             f"The data does not settle which of these come before {say.cause.name}, and so should "

@@ -14,7 +14,9 @@ from rcc.support.text import plain_text
 if TYPE_CHECKING:
     import networkx
 
-SUFFIXES = (".dot", ".gv", ".gml", ".csv", ".json", *PICTURES)
+    from rcc.present.origin import Origin
+
+SUFFIXES = (".dot", ".gv", ".gml", ".csv", ".json", ".html", *PICTURES)
 _MOST_WARNINGS_IN_A_FILE = 3
 
 
@@ -116,13 +118,19 @@ class Graph(Structure):
         Parameters
         ----------
         path : str or Path
-            A name that ends in .dot, .gml, .csv (the adjacency), .json, .png, .svg or .pdf.
+            A name that ends in .dot, .gml, .csv (the adjacency), .json, .html, .png, .svg or .pdf.
         """
-        path = Path(path)
+        self._save(Path(path), None)
+
+    def _save(self, path: Path, origin: "Origin | None") -> None:
         check_writable(path, SUFFIXES)
         form = path.suffix.lower()
         if form in PICTURES:
             write_bytes(path, _picture(self, form[1:]))
+        elif form == ".html":
+            from rcc.present.graph.picture import draw
+
+            write_text(path, text.to_page(self, lambda: draw(self, 0), origin).html())
         elif form == ".json":
             write_json(path, self.to_dict())
         elif form == ".csv":

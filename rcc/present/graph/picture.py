@@ -81,9 +81,9 @@ def badge(sign: int, x: float = 0, y: float = 0) -> tuple[Line2D, Line2D]:
     )
 
 
-def legend_entries(graph: Structure, probabilities: bool = True) -> dict[str, Any]:
+def legend_entries(graph: Structure) -> dict[str, Any]:
     """Return a sample of each mark that the picture has, by its meaning."""
-    entries = _edge_entries(shown_edges(graph), probabilities)
+    entries = _edge_entries(shown_edges(graph))
     if graph.hidden:
         oval = _sample(ls="", marker="o", ms=10, mfc="white", mec=GREY)
         entries["a cause that no column records"] = oval
@@ -92,7 +92,7 @@ def legend_entries(graph: Structure, probabilities: bool = True) -> dict[str, An
     return entries
 
 
-def _edge_entries(edges: Sequence[Edge], probabilities: bool) -> dict[str, Any]:
+def _edge_entries(edges: Sequence[Edge]) -> dict[str, Any]:
     arrows, links = ([edge for edge in edges if edge.oriented == kind] for kind in (True, False))
     head: dict[str, Any] = {"marker": ">", "ms": 6}
     entries: dict[str, Any] = {}
@@ -109,7 +109,7 @@ def _edge_entries(edges: Sequence[Edge], probabilities: bool) -> dict[str, Any]:
     for sign, meaning in SIGN_MEANINGS.items():
         if any(edge.sign == sign and not edge.confounded for edge in edges):
             entries[meaning] = (_sample(color=_SIGN_COLOURS[sign]), *badge(sign))
-    if probabilities and not all(edge.confounded for edge in edges):
+    if not all(edge.confounded for edge in edges):
         numbered = len(edges) <= _MOST_NUMBERED_EDGES
         words = "number and thickness: probability" if numbered else "thicker is more probable"
         entries[words] = _sample(lw=2.6)
@@ -130,8 +130,7 @@ def _sample(**look: Any) -> Line2D:
     return Line2D([], [], **(_PLAIN_LINE | look))
 
 
-def draw(graph: Structure, most_warnings: int, plain: bool = False) -> Figure:
-    """A `plain` picture has no probabilities, and is as narrow as its nodes allow."""
+def draw(graph: Structure, most_warnings: int) -> Figure:
     # Hidden causes are numbered after the columns.
     at, columns = graph.nodes.index, len(graph.nodes)
     labels = [for_drawing(name, _NAME_LETTERS) for name in [*graph.nodes, *hidden_names(graph)]]
@@ -145,8 +144,8 @@ def draw(graph: Structure, most_warnings: int, plain: bool = False) -> Figure:
     everything = np.vstack([centres - sizes / 2, centres + sizes / 2, *routes.values()])
     frame = everything.min(axis=0) - 0.3, everything.max(axis=0) + 0.3
     figure = Figure(dpi=130)
-    legend = legend_entries(graph, probabilities=not plain)
-    axes = _canvas(figure, frame, legend, _warnings(graph, most_warnings), plain)
+    legend = legend_entries(graph)
+    axes = _canvas(figure, frame, legend, _warnings(graph, most_warnings))
 
     for number, (label, centre, size) in enumerate(zip(labels, centres, sizes, strict=True)):
         if number < columns:
@@ -161,7 +160,7 @@ def draw(graph: Structure, most_warnings: int, plain: bool = False) -> Figure:
     if links:
         heads = [[*routes[link][-1], *_ROUND_A_HEAD] for link in links if links[link].oriented]
         places = LabelPlaces(curves, np.vstack([np.hstack([centres, sizes]), *heads]))
-        _label_edges(axes, list(links.values()), places, captions=not plain)
+        _label_edges(axes, list(links.values()), places)
     return figure
 
 
@@ -207,16 +206,11 @@ def _canvas(
     frame: tuple[Floats, Floats],
     legend: dict[str, Any],
     warnings: list[str],
-    plain: bool,
 ) -> Axes:
     """Return axes that hold the frame, with the legend and the warnings drawn beneath it."""
     (left, bottom), (right, top) = frame
-    middle, width = (
-        (left + right) / 2,
-        max(right - left, _LEAST_WIDTH / 2 if plain else _LEAST_WIDTH),
-    )
-    columns, size = (1, _FONT_SIZE) if plain else (2, _FOOTER_SIZE)
-    legend_height = math.ceil(len(legend) / columns) * _LINE_HEIGHT * size / _FOOTER_SIZE
+    middle, width = ((left + right) / 2, max(right - left, _LEAST_WIDTH))
+    legend_height = math.ceil(len(legend) / 2) * _LINE_HEIGHT
     below_legend = bottom - legend_height - 0.1
     lowest = below_legend - len(warnings) * _LINE_HEIGHT - 0.05
     figure.set_size_inches(width, top - lowest)
@@ -230,8 +224,8 @@ def _canvas(
             loc="upper center",
             bbox_to_anchor=(middle, bottom),
             bbox_transform=axes.transData,
-            ncols=columns,
-            fontsize=size,
+            ncols=2,
+            fontsize=_FOOTER_SIZE,
             handlelength=3,
             borderaxespad=0,
             frameon=False,
@@ -276,7 +270,7 @@ def _draw_line(
     return curve
 
 
-def _label_edges(axes: Axes, edges: Sequence[Edge], places: LabelPlaces, captions: bool) -> None:
+def _label_edges(axes: Axes, edges: Sequence[Edge], places: LabelPlaces) -> None:
     """Signs choose their places first: they are small, and matter more."""
     # Confounded links can be many, so they stay bare.
     labelled = [(number, edge) for number, edge in enumerate(edges) if not edge.confounded]
@@ -286,7 +280,7 @@ def _label_edges(axes: Axes, edges: Sequence[Edge], places: LabelPlaces, caption
             for part in badge(edge.sign, x, y):
                 axes.add_line(part)
     for number, edge in labelled:
-        if captions and (caption := edge_caption(edge, len(edges))):
+        if caption := edge_caption(edge, len(edges)):
             width, height = _text_size(caption, _CAPTION_SIZE)
             place = places.take(number, (width + 0.04, height + 0.03), near=0.4)
             box = {"fc": "white", "ec": "none", "pad": 0.8}

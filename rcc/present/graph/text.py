@@ -1,12 +1,17 @@
-"""A graph as text for a terminal."""
+"""A graph in words, for a terminal or a page."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rcc.inference.graph.structure import Edge, HiddenCause, Structure
 from rcc.preparation.knowledge import edge_matrix
+from rcc.present.origin import Origin, footer, warnings_section
 from rcc.support.dags import reachable
+from rcc.support.page import Bullets, Grid, Page, Picture, Section
 from rcc.support.text import aligned, plain_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SIGNS = {1: "+", -1: "−", 0: ""}
 SIGN_MEANINGS = {1: "they rise together", -1: "one falls as the other rises"}
@@ -39,14 +44,8 @@ def is_inner(edge: Edge, cause: HiddenCause) -> bool:
 
 
 def shown_edges(graph: Structure) -> list[Edge]:
-    """Return the links that no hidden cause stands for. A report's confounded pairs lack edges."""
-    joined = {frozenset((edge.cause, edge.effect)) for edge in graph.edges}
-    edges = list(graph.edges) + [
-        Edge(pair.x, pair.y, pair.probability, oriented=False, confounded=True)
-        for pair in graph.confounded
-        if frozenset((pair.x, pair.y)) not in joined
-    ]
-    return [edge for edge in edges if not any(is_inner(edge, cause) for cause in graph.hidden)]
+    """Return the links that no hidden cause stands for."""
+    return [e for e in graph.edges if not any(is_inner(e, cause) for cause in graph.hidden)]
 
 
 def hidden_names(graph: Structure, more: int = 0) -> list[str]:
@@ -80,16 +79,34 @@ def _heading(graph: Structure) -> str:
     return heading
 
 
+def to_page(graph: Structure, draw: Callable[[], "Figure"], origin: Origin | None) -> Page:
+    edges = shown_edges(graph)
+    sections = [Section("Notes", [Bullets(_notes(graph))], wide=True)]
+    if edges:
+        header, *rows = _cells(edges)
+        grid = Grid([header[0], *header[3:]], [[" ".join(row[:3]), *row[3:]] for row in rows])
+        sections.append(Section("The edges", [grid, Bullets(_key(edges))], wide=True))
+    lead = [Picture(draw, "The graph, whose edges are listed below", shrinks=True)]
+    sections.append(warnings_section(graph.diagnostics))
+    closing = footer(origin, graph.model)
+    return Page("Causal graph", _heading(graph), lead, sections, closing, graph.nodes)
+
+
 def _table(edges: Sequence[Edge]) -> list[str]:
-    if not edges:
-        return []
+    return [*aligned(_cells(edges)).split("\n"), "", *_key(edges)] if edges else []
+
+
+def _pairs(edges: Sequence[Edge]) -> Iterable[list[Edge]]:
     pairs: dict[frozenset[str], list[Edge]] = {}
     for edge in edges:
         pairs.setdefault(frozenset((edge.cause, edge.effect)), []).append(edge)
+    return pairs.values()
+
+
+def _cells(edges: Sequence[Edge]) -> list[tuple[str, ...]]:
     header = ("edge", "", "", "rests on", "sign", "lag", "probability", "stability")
-    columns = zip(header, *map(_row, pairs.values()), strict=True)
-    rows = zip(*(cells for cells in columns if any(cells[1:])), strict=True)
-    return [*aligned(rows).split("\n"), "", *_key(edges, set(map(_mark, pairs.values())))]
+    columns = zip(header, *map(_row, _pairs(edges)), strict=True)
+    return list(zip(*(cells for cells in columns if any(cells[1:])), strict=True))
 
 
 def _mark(pair: Sequence[Edge]) -> str:
@@ -117,7 +134,8 @@ def _row(pair: Sequence[Edge]) -> list[str]:
     return [pair[0].cause, _mark(pair), pair[0].effect, *merged]
 
 
-def _key(edges: Sequence[Edge], marks: set[str]) -> list[str]:
+def _key(edges: Sequence[Edge]) -> list[str]:
+    marks = set(map(_mark, _pairs(edges)))
     signs, bases = {edge.sign for edge in edges}, {edge.basis for edge in edges}
     lines = {
         "Key": [f"{mark} {words}" for mark, words in _MARKS.items() if mark in marks],

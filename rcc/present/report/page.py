@@ -1,143 +1,114 @@
-"""Lays a report out as one page, for a reader who is no statistician."""
+"""Lays a report out as one page. Its first screen holds the answer, and the rest lies below."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
-from rcc.inference.effects.wording import listed
+from rcc.diagnostics import Diagnostic
 from rcc.inference.roles import Finding
-from rcc.present.effect.text import notes, numbers
-from rcc.present.graph.graph import Graph
-from rcc.present.graph.picture import draw
-from rcc.present.report import pictures, text
-from rcc.present.report.pictures import draw_curve, neighbourhood
-from rcc.support.page import Block, Bullets, Code, Grid, Page, Paragraph, Picture, Section
+from rcc.present import charts
+from rcc.present.effect.text import notes
+from rcc.present.origin import warnings_section
+from rcc.present.report import text
+from rcc.support.page import Block, Bullets, Fold, Grid, Page, Paragraph, Section
 
-_MOST_SENTENCES, _MOST_CARDS = 5, 10
+_MOST_CARDS = 8
 _ROLE_NAMES = {
     "cause": "Probably a cause",
     "unknown": "Only an association",
-    "confounded": "Linked through something else",
+    "inconclusive": "Inconclusive",
+    "confounded": "Linked through others",
     "effect": "Probably an effect",
-    "unrelated": "No link found",
+    "unrelated": "Too small to matter",
 }
+_HOW_TO_READ = (
+    "Each figure is the change to expect from one step of a column, with the columns that come "
+    "before it held fixed. To hold a column fixed is to compare only rows that are alike in it.",
+    "A 95% interval holds the values that fit the data. Where it is not settled which columns come "
+    "first, it covers each possibility, and the figure is usually the most cautious one.",
+    "Among many columns, some look linked by chance. The test allows for that, so that at most "
+    "about one in twenty of the drivers named should be a fluke.",
+)
 
 
 def report_page(
-    graph: Graph,
+    target: str,
+    rows: int,
     findings: Sequence[Finding],
+    randomised: Sequence[str],
     left_out: Mapping[str, str],
-    warnings: Sequence[str],
+    diagnostics: Sequence[Diagnostic],
     advice: Sequence[str],
-    made: Mapping[str, str],
+    footer: Sequence[Block],
 ) -> Page:
-    target, names = str(graph.target), [*graph.nodes, *left_out]
+    names = [target, *(one.column for one in findings), *left_out]
     names += [s for one in findings for s in one.readings.wording.cause.spellings.values()]
-    causes, associations = text.leading(findings)
-    main = [*causes, *associations]
-    rest = [one for one in findings if not any(one is shown for shown in main[:_MOST_CARDS])]
+    main = text.leading(findings)[:_MOST_CARDS]
+    rest = [one for one in findings if not any(one is shown for shown in main)]
+    unused = [f"{name}: {why.rstrip('.')}." for name, why in left_out.items()]
     return Page(
         f"What drives {target}?",
         text.headline(target, findings),
-        _lead(main, graph.rows, len(warnings)),
+        _lead(main, rows, randomised, names),
         [
-            _sizes(main, names),
-            _grounds(target, findings),
-            Section("What would settle the most", [Bullets(advice)]),
-            _graph(graph, findings),
-            *map(_card, main[:_MOST_CARDS]),
-            _others(rest),
-            Section(
-                "Left out", [Bullets([f"{n}: {why.rstrip('.')}." for n, why in left_out.items()])]
-            ),
-            Section("Warnings", [Bullets(warnings)]),
+            Section("What to do next", [Bullets(advice)], wide=True),
+            *(_card(one, names) for one in main),
+            _others(rest, is_folded=bool(main)),
+            warnings_section(one for one in diagnostics if not one.leaves_out),
+            Section(f"Left out ({len(unused)})", [Bullets(unused)], wide=True, folded=True),
+            Section("How to read this", [Bullets(_HOW_TO_READ)], wide=True, folded=True),
         ],
-        [
-            Paragraph("To make this report again:"),
-            Code(made["command"]),
-            Paragraph(
-                f"The data's SHA-256 hash is {made['sha256']}. "
-                f"Made by rcc-causal {made['version']} with the model {made['model']}."
-            ),
-        ],
+        footer,
         names,
-        pictures.STYLE + "td:nth-child(2) { overflow-wrap: normal }",
     )
 
 
-def _lead(main: Sequence[Finding], rows: int, warnings: int) -> list[Block]:
-    items = [f"{_ROLE_NAMES[one.role]}. {numbers(one.readings)}" for one in main[:_MOST_SENTENCES]]
-    note = (
-        f"This comes from {rows:,} observed rows, not from an experiment, so something unmeasured "
-        "could lie behind any link. A 95% interval holds the values that fit the data. To hold a "
-        "column fixed is to compare only rows that are alike in it."
-    )
-    if warnings:
-        note += f" See the {'warnings' if warnings > 1 else 'warning'} at the end."
-    return [Bullets(items), Paragraph(note, "note")]
-
-
-def _sizes(main: Sequence[Finding], names: Sequence[str]) -> Section:
+def _lead(
+    main: Sequence[Finding], rows: int, randomised: Sequence[str], names: Sequence[str]
+) -> list[Block]:
+    note = f"From {rows:,} observed rows, so something unmeasured could lie behind any link."
+    if any(one.column in randomised for one in main):
+        note = f"From {rows:,} rows. Only what was assigned at random is safe from hidden causes."
     if not main:
-        return Section("", [])
+        return [Paragraph(note, "note")]
+    lines, has_cause = [], any(one.role == "cause" for one in main)
+    for one in main[: text.MOST_LEADING]:
+        shown = text.figure_of(one)
+        assert shown is not None
+        is_apart = one.role != "cause" and (has_cause or one.role != "unknown")
+        line = shown.step + f" ({_role_name(one).lower()})" * is_apart
+        lines.append(charts.Row(one.column, line, shown.text, shown.change, one.role == "cause"))
     say = main[0].readings.wording
-    unit = f", in{say.unit}" if say.unit else ""
-    key = "A dot is the estimate, and its line the 95% interval. The upright line is no change."
-    if any(one.readings.others for one in main):
-        key += (
-            " Where it is not settled which columns to hold fixed, a hollow dot gives the answer "
-            "with more of them fixed. The truth may lie at either, or between."
-        )
-    plot = pictures.interval_plot(main, names)
-    return Section(f"The change in {say.subject}{unit}", [plot, Paragraph(key, "note")], wide=True)
+    kind = "Change" if has_cause else "Difference"
+    caption = f"{kind} in {say.subject}{f', in{say.unit}' * bool(say.unit)}, with 95% intervals"
+    return [charts.interval_plot(lines, caption, names), Paragraph(note, "note")]
 
 
-def _grounds(target: str, findings: Sequence[Finding]) -> Section:
-    linked = [one for one in findings if one.role != "unrelated"]
-    told, learned, open_ = (
-        ", ".join(one.column for one in linked if one.basis == basis)
-        for basis in ("knowledge", "data", "association")
-    )
-    items = []
-    if told:
-        items.append(f"Your knowledge gave the order, and the data the link and its size: {told}.")
-    if learned:
-        items.append(
-            f"The data alone gave the role, which is sometimes wrong: {learned}. "
-            "What you know counts for more."
-        )
-    if open_:
-        items.append(f"Only associations, which may not change {target} at all: {open_}.")
-    return Section("What the findings rest on", [Bullets(items)])
+def _role_name(finding: Finding) -> str:
+    if finding.role == "inconclusive" and finding.is_linked and not finding.is_asked:
+        return "Linked, perhaps through others"
+    if finding.role == "confounded" and finding.basis == "data" and not finding.is_estimate:
+        return "A parallel measure"
+    return _ROLE_NAMES[finding.role]
 
 
-def _graph(graph: Graph, findings: Sequence[Finding]) -> Section:
-    near = neighbourhood(graph, findings)
-    if not near.edges and not near.confounded:
-        return Section("", [])
-    alt = f"The links between {listed(near.nodes)}"
-    picture = Picture(partial(draw, near, 0, plain=True), alt)
-    return Section(f"The columns around {graph.target}", [picture], wide=True)
-
-
-def _card(finding: Finding) -> Section:
-    found = finding.readings
+def _card(finding: Finding, names: Sequence[str]) -> Section:
+    found, say = finding.readings, finding.readings.wording
     assert found.sure is not None
     blocks: list[Block] = [Paragraph(text.sentence(finding))]
-    if found.sure.curve is not None:
-        say = found.wording
-        key = "The band is the 95% interval."
-        if found.others:
-            key += " The dashed curve has more columns held fixed."
-        alt = f"How {say.subject} changes with {finding.column}"
-        blocks += [Picture(partial(draw_curve, finding), alt), Paragraph(key, "note")]
-    blocks += [Paragraph(note, "note") for note in notes(found)]
-    return Section(f"{finding.column}: {_ROLE_NAMES[finding.role].lower()}", blocks)
+    if events := found.sure.details.get("event_study"):
+        blocks.append(charts.event_chart(events, finding.column, say.subject, names))
+    elif (curve := found.sure.curve) is not None and curve.shape != "straight":
+        kinds = not say.outcome.is_amount, say.cause.is_date
+        blocks.append(charts.curve_chart(curve, finding.column, say.subject, names, *kinds))
+    elif len(found.changes) > 1:
+        changes = [(say.step(j), say.spoken(change)) for j, change in enumerate(found.changes)]
+        rows = [charts.Row("", step, say.written(one)[0], one) for step, one in changes]
+        blocks.append(charts.interval_plot(rows, "Each level", names))
+    method = f"Method: {found.sure.method}."
+    blocks.append(Fold("How this was measured", [Bullets([*notes(found, levels=False), method])]))
+    return Section(f"{finding.column}: {_role_name(finding).lower()}", blocks)
 
 
-def _others(findings: Sequence[Finding]) -> Section:
-    def role(one: Finding) -> str:
-        is_blank = one.role == "unknown" and one.readings.sure is None
-        return "No estimate" if is_blank else _ROLE_NAMES[one.role]
-
-    rows = [[one.column, role(one), text.sentence(one)] for one in findings]
-    return Section("The other columns", [Grid(["Column", "Role", "Why"], rows)], wide=True)
+def _others(findings: Sequence[Finding], is_folded: bool) -> Section:
+    rows = [[one.column, _role_name(one), text.sentence(one)] for one in findings]
+    title = f"The other columns ({len(rows)})" if is_folded else "Each column"
+    return Section(title, [Grid(["Column", "Role", "Why"], rows)], wide=True, folded=is_folded)

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rcc.data.tables.table import Table
-from rcc.diagnostics import Diagnostic, once, warning_texts
+from rcc.diagnostics import Code, Diagnostic, once, warning_texts
 from rcc.errors import InputError
 from rcc.inference.effects.measuring import outcome_column
 from rcc.inference.effects.sample import NoEstimateError
 from rcc.inference.effects.study import Study
 from rcc.inference.effects.variables import Variable
-from rcc.inference.roles import ROLES, Finding, find_role
+from rcc.inference.roles import Finding, find_roles
 from rcc.models.graph.model import GraphModel
 from rcc.preparation.prepare import prepare
 from rcc.preparation.prepared import SURVEYED_COLUMNS
@@ -21,14 +21,12 @@ from rcc.preparation.question import Question
 from rcc.present.effect.effect import Effect, Interval
 from rcc.present.effect.text import as_effect
 from rcc.present.graph.graph import Graph
+from rcc.present.origin import Origin, check_page, footer
 from rcc.present.report import text
-from rcc.present.report.origin import Origin
+from rcc.present.report.page import report_page
 from rcc.present.report.text import advice
-from rcc.support.files import check_writable, write_text
-from rcc.support.jobs import progress
-
-if TYPE_CHECKING:
-    from rcc.support.page import Page
+from rcc.support.files import write_text
+from rcc.support.page import Page
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,12 @@ class Driver:
 
     Attributes
     ----------
-    role : cause, effect, confounded, unrelated or unknown.
+    role : cause, unknown, inconclusive, confounded, effect or unrelated.
     basis : whether the role rests on your `knowledge`, on the `data`, or is only an `association`.
     direct : whether a cause acts directly or through other columns, where the graph says.
     sentence : the role's grounds and the effect, in words.
+    step, change, figure : the step of the column that the report shows, the target's change for
+        it, and that change as it is written.
     estimate : the column's `Effect` on the target. For the role unknown, it holds only if the
         column is a cause.
     """
@@ -51,6 +51,9 @@ class Driver:
     direct: bool | None
     sentence: str
     estimate: Effect = field(repr=False)
+    step: str | None = None
+    change: float | None = None
+    figure: str | None = None
 
     @property
     def effect(self) -> float | None:
@@ -67,7 +70,12 @@ class Driver:
     def to_dict(self) -> dict[str, Any]:
         estimate = self.estimate.to_dict()
         del estimate["cause"], estimate["outcome"], estimate["caution"]
-        own = {"basis": self.basis, "direct": self.direct, "sentence": self.sentence}
+        own: dict[str, Any] = {
+            "basis": self.basis,
+            "direct": self.direct,
+            "sentence": self.sentence,
+        }
+        own |= {"step": self.step, "change": self.change, "figure": self.figure}
         return {"column": self.column, "role": self.role} | estimate | own
 
 
@@ -81,9 +89,10 @@ class Report:
     headline : str
         The answer in a sentence.
     drivers : list
-        One for each column studied: causes first, and within a role the largest first. Each has
-        its `column`; a `role`, which is `cause`, `effect`, `confounded`, `unrelated` or `unknown`;
-        the `basis` of that role; and its `effect`, `interval` and `adjusted_for`.
+        One for each column studied: what you asked about, then causes, and within a role the
+        largest first. Each has its `column`; a `role`, which is `cause`, `unknown`, `inconclusive`,
+        `confounded`, `effect` or `unrelated`; the `basis` of that role; and its `effect`,
+        `interval` and `adjusted_for`.
     left_out : dict
         The reason why each other column was not studied.
     warnings : list of str
@@ -111,6 +120,7 @@ class Report:
         findings: Sequence[Finding],
         left_out: Mapping[str, str],
         diagnostics: list[Diagnostic],
+        randomised: Sequence[str],
         origin: Origin,
     ) -> None:
         self.target, self.graph = str(graph.target), graph
@@ -118,8 +128,8 @@ class Report:
         self.drivers = list(map(_driver, findings))
         self.left_out, self.diagnostics = dict(left_out), diagnostics
         self.warnings = warning_texts(one for one in diagnostics if not one.leaves_out)
-        self.advice = advice(self.target, findings)
-        self._findings = findings
+        self.advice = advice(self.target, findings, randomised)
+        self._findings, self._randomised, self._origin = findings, randomised, origin
         self._made = origin._asdict() | {"model": graph.model, "version": version("rcc-causal")}
 
     def to_dict(self) -> dict[str, Any]:
@@ -148,7 +158,7 @@ class Report:
         path : str or Path
             A name that ends in .html.
         """
-        check_destination(Path(path))
+        check_page(Path(path))
         write_text(Path(path), self.to_html())
 
     def __repr__(self) -> str:
@@ -157,19 +167,18 @@ class Report:
     def _repr_html_(self) -> str:
         return self._page().notebook_html()
 
-    def _page(self) -> "Page":
-        # Imported late: the table and the JSON need no Matplotlib.
-        from rcc.present.report.page import report_page
-
+    def _page(self) -> Page:
+        unreadable = (d.columns[0] for d in self.diagnostics if d.kind is Code.UNREADABLE_COLUMN)
         return report_page(
-            self.graph, self._findings, self.left_out, self.warnings, self.advice, self._made
+            self.target,
+            self.graph.rows,
+            self._findings,
+            self._randomised,
+            self.left_out | dict.fromkeys(unreadable, "some of its cells cannot be read"),
+            self.diagnostics,
+            self.advice,
+            footer(self._origin, self.graph.model),
         )
-
-
-def check_destination(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path}: end the report's name in .html.")
-    check_writable(path)
 
 
 def _driver(finding: Finding) -> Driver:
@@ -178,8 +187,11 @@ def _driver(finding: Finding) -> Driver:
         raw = {"raw": estimate.raw, "raw_interval": estimate.raw_interval, "rows": estimate.rows}
         blank = Effect(estimate.cause, estimate.outcome, estimate.per, finding.why)
         estimate = replace(blank, reason=finding.why, **raw)  # type: ignore[arg-type]
-    sentence = text.sentence(finding)
-    return Driver(finding.column, finding.role, finding.basis, finding.direct, sentence, estimate)
+    sentence, shown = text.sentence(finding), text.figure_of(finding)
+    found = Driver(finding.column, finding.role, finding.basis, finding.direct, sentence, estimate)
+    if shown is None:
+        return found
+    return replace(found, step=shown.step, change=shown.change.effect, figure=shown.text)
 
 
 def build_report(model: GraphModel, table: Table, question: Question, origin: Origin) -> Report:
@@ -190,14 +202,14 @@ def build_report(model: GraphModel, table: Table, question: Question, origin: Or
     except NoEstimateError as error:
         raise InputError(f"{table.source}: {error}") from None
     study = Study(model, prepared)
-    others = [name for name in study.graph.nodes if name != outcome.name]
-    findings = [find_role(study, name) for name in progress(others, "Measuring effects")]
-    findings.sort(key=lambda one: (ROLES.index(one.role), not one.stands, -one.size, one.column))
+    findings = find_roles(study)
     left_out = study.left_out | dict.fromkeys(
         prepared.design.names, "you named it to be held fixed, or as the group or the time"
     )
     diagnostics = list(study.diagnostics)
     for one in findings:
-        if one.readings.sure is not None and one.role != "unrelated":
+        if one.readings.sure is not None and (one.role in text.ROLES_THAT_LEAD or one.is_asked):
             diagnostics += one.readings.sure.diagnostics
-    return Report(Graph.of(study.graph), findings, left_out, once(diagnostics), origin)
+    return Report(
+        Graph.of(study.graph), findings, left_out, once(diagnostics), prepared.randomised, origin
+    )

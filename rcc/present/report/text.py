@@ -1,93 +1,117 @@
-"""Which missing fact or experiment would settle the most."""
+"""A report in words: its headline, each driver's one line and figure, and what to do next."""
 
 import shlex
 from collections.abc import Mapping, Sequence
-
-import numpy as np
+from typing import NamedTuple
 
 from rcc.inference.claims import percent
-from rcc.inference.effects.wording import figure, listed
+from rcc.inference.effects.sample import Change
+from rcc.inference.effects.wording import listed
 from rcc.inference.roles import Finding
-from rcc.present.effect.text import numbers, weakest
+from rcc.present.effect.text import weakest
 from rcc.support.text import plain_text, width_of
 
-_MOST_NAMED = 4
+MOST_LEADING = 5
+ROLES_THAT_LEAD = ("cause", "unknown")
 _MOST_ROWS = 12
 _BASES = {"knowledge": "your knowledge", "data": "the data", "association": "association only"}
-# Two equal arms, a two-sided test at 5% and a power of 80%: 4 × (1.96 + 0.84)².
-_ROWS_FOR_ONE_DEVIATION = 31.4
-_FEWEST_IN_A_TRIAL = 20
 
 
-def leading(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
-    """Return the causes, and the associations that stand whatever else is held fixed."""
-    causes = [one for one in findings if one.role == "cause"]
-    return causes, [one for one in findings if one.role == "unknown" and one.stands]
+class Figure(NamedTuple):
+    """When the column is as `step` says, the target changes by `change`, which `text` rounds."""
+
+    step: str
+    change: Change
+    text: str
+    interval: str
+
+
+def figure_of(finding: Finding) -> Figure | None:
+    """A slope would misstate a jump or a turn, so those are told by the change across them."""
+    found = finding.readings
+    if found.sure is None:
+        return None
+    say, at, curve = found.wording, found.largest, found.sure.curve
+    step, change = say.step(at), say.spoken(found.changes[at])
+    # A curve that only bends is told by its slope, where that is clear.
+    is_slope = curve is None or (curve.shape == "bends" and change.is_clear)
+    if not is_slope and curve and curve.contrast and finding.role in ROLES_THAT_LEAD:
+        step, change = say.across(curve), say.in_points(Change(*curve.contrast[2:]))
+    return Figure(step, change, *say.written(change))
+
+
+def leading(findings: Sequence[Finding]) -> list[Finding]:
+    """Return what was asked about and the causes, or else the associations that stand."""
+    causes = [one for one in findings if one.role == "cause" or one.is_asked]
+    associations = [one for one in findings if one.role == "unknown" and not one.is_asked]
+    shown = [*causes, *associations]
+    return [one for one in shown if one.readings.sure and one.is_estimate]
 
 
 def headline(target: str, findings: Sequence[Finding]) -> str:
-    causes, others = ([one.column for one in part] for part in leading(findings))
-    faint = [one.column for one in findings if one.role == "unknown" and one.readings.sure]
-    drivers, linked = (listed(names, most=_MOST_NAMED) for names in (causes, others or faint))
-    if causes and others:
-        return f"{target} is probably driven by {drivers}. It also goes with {linked}."
-    if causes:
-        return f"{target} is probably driven by {drivers}."
-    if linked:
-        return f"{target} goes with {linked}, but the data does not show what causes it."
-    return f"No column was found to drive {target}."
+    """Where the user asked about a column, the headline answers only that."""
+
+    def named(asked: bool, *roles: str) -> str:
+        found = [f.column for f in leading(findings) if f.is_asked == asked and f.role in roles]
+        return listed(found, most=MOST_LEADING - 1)
+
+    if shown := named(True, "cause"):
+        return f"{target} is probably changed by {shown}."
+    if open_ := named(True, "inconclusive", "unknown"):
+        return f"These rows do not settle whether {target} is changed by {open_}."
+    if slight := named(True, "confounded", "unrelated"):
+        return f"Any effect of {slight} on {target} is too small to matter."
+    if causes := named(False, "cause"):
+        return f"{target} is probably driven by {causes}."
+    if others := named(False, "unknown"):
+        return f"{target} goes with {others}, but the data does not show what causes it."
+    return f"No column is shown to drive {target}."
 
 
 def sentence(finding: Finding) -> str:
-    if finding.readings.sure is None or not finding.is_estimate:
+    shown, say = figure_of(finding), finding.readings.wording
+    if shown is None:
         return finding.why
-    if finding.role == "unrelated" and finding.readings.others:
-        return finding.why
-    return f"{finding.why} {numbers(finding.readings)}"
-
-
-def cells(finding: Finding) -> tuple[str, str, str]:
-    """Return the change of the column, that of the target, and its interval."""
-    found = finding.readings
-    if found.sure is None or not finding.is_estimate:
-        return "", "no estimate" if finding.is_estimate else "", ""
-    say, at = found.wording, found.largest
-    effect = " to ".join(dict.fromkeys(say.signed(one)[0] for one in found.extremes(at)))
-    shape = f" ({found.turn})" if found.turn else ""
-    return say.step(at), effect + shape, say.signed(found.changes[at], found.sure.changes[at])[1]
+    start = "With" if finding.is_estimate else "With nothing held fixed, and"
+    text = (
+        f"{finding.why} {start} {finding.column} {shown.step}, {say.subject} changes by "
+        f"{shown.text}{say.unit} (95% interval: {shown.interval})."
+    )
+    sure = finding.readings.sure
+    if sure and finding.is_estimate and finding.is_linked and finding.role not in ROLES_THAT_LEAD:
+        raw = say.written(say.spoken(sure.raw[finding.readings.largest]))[0]
+        text += f" With nothing held fixed, and {say.step(finding.readings.largest)}, it is {raw}."
+    return text
 
 
 def as_text(
     title: str, findings: Sequence[Finding], left_out: Mapping[str, str], advice: Sequence[str]
 ) -> str:
-    shown = [one for one in findings if one.role != "unrelated"][:_MOST_ROWS]
-    lines = [title, ""]
+    shown = [one for one in findings if one.is_linked or one.is_asked or one.role == "cause"]
+    shown, lines = shown[:_MOST_ROWS], [title, ""]
     if shown:
         say = shown[0].readings.wording
         unit = f" ({say.unit.strip()})" if say.unit else ""
-        header = [
-            "column",
-            "role",
-            "when it is",
-            f"change in {say.outcome.name}{unit}",
-            "95% interval",
-            "rests on",
-        ]
-        rows = [[one.column, one.role, *cells(one), _BASES[one.basis]] for one in shown]
-        lines += [*_aligned([header, *rows]), ""]
-    if any(one.readings.others and one.is_estimate for one in shown):
-        lines.append("A range covers the ways in which the unsettled columns could be held fixed.")
-    rest = [
-        f"{one.column} ({one.role})" for one in findings[len(shown) :] if one.role != "unrelated"
-    ]
+        header = ["column", "role", "when it is", "change"]
+        lines.append(f"Change in {say.subject}{unit}:")
+        rows = [[one.column, one.role, *_cells(one), _BASES[one.basis]] for one in shown]
+        lines += [*_aligned([[*header, "95% interval", "rests on"], *rows]), ""]
+    rest = [one for one in findings if not any(one is above for above in shown)]
     for label, names in (
-        ("Further down", rest),
-        ("No link found", [one.column for one in findings if one.role == "unrelated"]),
+        ("Further down", [f"{one.column} ({one.role})" for one in rest if one.is_linked]),
+        ("Inconclusive", [f.column for f in rest if not f.is_linked and f.role != "unrelated"]),
+        ("Too small to matter", [one.column for one in rest if one.role == "unrelated"]),
         ("Left out", list(left_out)),
     ):
         if names:
             lines.append(f"{label}: {listed(names)}.")
     return "\n".join(map(plain_text, [*lines, *advice[:1]])).rstrip()
+
+
+def _cells(finding: Finding) -> tuple[str, str, str]:
+    if (shown := figure_of(finding)) is None:
+        return "", "no estimate", ""
+    return shown.step, shown.text + " (raw)" * (not finding.is_estimate), shown.interval
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:
@@ -99,17 +123,25 @@ def _aligned(rows: list[list[str]]) -> list[str]:
     ]
 
 
-def advice(target: str, findings: Sequence[Finding]) -> list[str]:
-    causes, associations = leading(findings)
-    found = [_order(target, associations), _widest_range([*causes, *associations], findings)]
-    found += [_experiment(target, [*causes, *associations]), _most_fragile(target, causes)]
+def advice(target: str, findings: Sequence[Finding], randomised: Sequence[str]) -> list[str]:
+    """The table does not say which columns a person can set, so no experiment names one."""
+    main = leading(findings)
+    # Where the user asked about a column, the others are only there to be held fixed.
+    if asked := [one for one in main if one.is_asked]:
+        findings = main = asked
+    observed = [one for one in main if one.role == "cause" and one.column not in randomised]
+    found = [_order(target, main), _widest_range(findings), _most_fragile(target, observed)]
+    if observed:
+        found.append(
+            "If a driver is something that you control, try a change on a small scale first."
+        )
     return [text for text in found if text] or [
-        f"More rows, or columns that are not in this table, may show what drives {target}."
+        f"More rows, or columns that are not in this table, may show more of what drives {target}."
     ]
 
 
-def _order(target: str, associations: Sequence[Finding]) -> str | None:
-    names = [one.column for one in associations if not one.is_told_first][:4]
+def _order(target: str, main: Sequence[Finding]) -> str | None:
+    names = [one.column for one in main if one.role == "unknown" and not one.is_told_first][:4]
     if not names:
         return None
     return (
@@ -118,55 +150,32 @@ def _order(target: str, associations: Sequence[Finding]) -> str | None:
     )
 
 
-def _widest_range(standing: Sequence[Finding], findings: Sequence[Finding]) -> str | None:
+def _widest_range(findings: Sequence[Finding]) -> str | None:
     def gap(one: Finding) -> float:
-        return abs(one.readings.each[0].size - one.readings.each[-1].size)
+        sizes = [reading.size for reading in one.readings.each]
+        return max(sizes) - min(sizes)
 
-    ranged = [one for one in standing or findings if one.readings.others and one.is_estimate]
+    ranged = [f for f in findings if f.readings.others and f.is_estimate and f.is_linked]
     if not ranged:
         return None
     widest = max(ranged, key=gap)
-    found, name = widest.readings, widest.column
-    low, high = map(found.wording.amount, found.extremes(found.largest))
-    others = found.depends_on[:3]
     return (
-        f"Say with --tier whether {name} comes before or after {listed(others)}. With {name} "
-        f"{found.wording.step(found.largest)}, that decides between {low} and {high}."
-    )
-
-
-def _experiment(target: str, standing: Sequence[Finding]) -> str | None:
-    sizes = []
-    for one in standing:
-        say, changes = one.readings.wording, [m.changes[0] for m in one.readings.each]
-        if len(say.levels) > 2 or not all(change.is_clear for change in changes):
-            continue
-        values = say.outcome.column.values
-        values = values[np.isfinite(values)]
-        spread = np.std(values) if say.outcome.is_amount else 100 * np.std(values == values.max())
-        least = min(abs(say.spoken(change).effect) for change in changes)
-        rows = max(_ROWS_FOR_ONE_DEVIATION * (spread / least) ** 2, _FEWEST_IN_A_TRIAL)
-        sizes.append(f"{figure(rows, 2 * rows)} for {one.column}")
-    if not sizes:
-        return None
-    return (
-        "If any of these can be set at will, an experiment that sets it at random would rule out "
-        f"hidden causes. To see the change in {target}, it needs about this many rows: "
-        f"{listed(sizes[:3])}."
+        f"Say with --tier whether {widest.column} comes before or after "
+        f"{listed(widest.readings.depends_on[:3])}. That would narrow its interval."
     )
 
 
 def _most_fragile(target: str, causes: Sequence[Finding]) -> str | None:
     shares = {
         one.column: hidden.share
-        for one in causes
+        for one in causes[:MOST_LEADING]
         if one.readings.changes[one.readings.largest].is_clear and (hidden := weakest(one.readings))
     }
     if not shares:
         return None
     name = min(shares, key=shares.__getitem__)
-    share = percent(shares[name])
     return (
-        f"Look for anything unmeasured that goes with {name} and changes {target}. That finding "
-        f"is the easiest to erase: that takes something that explains {share} of both."
+        f"Look for anything unmeasured that goes with {name} and changes {target}. That finding is "
+        f"the easiest to erase: it would take something that explains "
+        f"{percent(shares[name])} of both."
     )

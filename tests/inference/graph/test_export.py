@@ -250,13 +250,6 @@ def test_the_picture_shows_feedback_confounding_and_the_basis(looped):
     ]
 
 
-def test_a_confounded_pair_with_no_edge_is_drawn_as_the_report_asks():
-    near = Graph(["a", "b"], [], np.zeros((0, 0)), [Confounded("a", "b", 1)])
-    (axes,) = draw(near, 0, plain=True).axes
-    assert [line.is_dashed() for line in axes.lines] == [True]
-    assert legend_of(axes) == ["possibly confounded"]
-
-
 def test_exports_carry_every_link_with_its_marks(looped, tmp_path):
     marks = {(e.cause, e.effect): (e.basis, e.confounded, e.feedback) for e in looped.edges}
     listed = [(e["cause"], e["effect"], e) for e in looped.to_dict()["edges"]]

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import shlex
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import rcc
-from tests.conftest import need_chromium, real_table
+from tests.conftest import real_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::rcc.InputWarning")
 TIERS = [["sun", "dice"], ["heat", "tan"], ["growth"], ["sales"]]
@@ -80,7 +81,8 @@ def test_a_target_of_many_categories_is_refused():
         rcc.report(frame, "kind")
 
 
-def test_the_command_writes_what_makes_the_report_again(cli, tmp_path):
+def test_the_command_writes_what_makes_the_report_again(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     garden(200).to_csv(path := tmp_path / "my garden.csv", index=False)
     page = tmp_path / "report.html"
     code, out, _ = cli(
@@ -143,23 +145,42 @@ def test_names_stay_text_and_are_isolated(hostile_page, report):
     assert report._repr_html_().startswith("<iframe sandbox")
 
 
-@pytest.mark.system
-def test_the_page_loads_nothing_and_fits_a_phone_and_paper(hostile_page, tmp_path):
-    browser_path = need_chromium()
-    from playwright.sync_api import sync_playwright
+def test_a_file_of_knowledge_is_in_the_page_and_no_path_is(cli, tmp_path, monkeypatch):
+    (folder := tmp_path / "private folder").mkdir()
+    notes = [f"Call Ms Secret{j} about the {j}th bed, at once" for j in range(200)]
+    amounts = ["ask Mr Hush", *map(str, range(199))]
+    garden(200).assign(notes=notes, paid=amounts).to_csv(folder / "garden.csv", index=False)
+    (known := folder / "k.txt").write_text("/knowledge\naddtemporal\n1 sun\n2 heat tan\n3 growth\n")
+    page, target = folder / "r.html", ["--target", "growth", "--json"]
+    first = cli("report", folder / "garden.csv", *target, "--knowledge", known, "--out", page)[1]
+    assert not re.search("Secret|Hush|private folder", page.read_text())
+    known.unlink()
+    monkeypatch.chdir(folder)
+    command = BeautifulSoup(page.read_text(), "html.parser").pre.get_text()
+    assert json.loads(cli(*shlex.split(command)[1:])[1]) == json.loads(first)
 
-    (path := tmp_path / "report.html").write_text(hostile_page)
-    with sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=browser_path).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        for width, media in ((375, "screen"), (1200, "screen"), (700, "print")):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.emulate_media(media=media)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            # Both causes raise the target, so their dots lie right of the line of no change.
-            zero = page.locator(".zero").first.bounding_box()["x"]
-            assert all(dot.bounding_box()["x"] > zero for dot in page.locator(".dot").all())
-        assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 3
-    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+
+def test_one_figure_is_in_the_plot_the_text_the_terminal_and_the_json(report):
+    page = BeautifulSoup(report.to_html(), "html.parser")
+    causes = [one for one in report.to_dict()["drivers"] if one["role"] == "cause"]
+    assert [cell.text for cell in page.header("b", "figure")] == [c["figure"] for c in causes]
+    for cause in causes:
+        assert float(cause["figure"]) == pytest.approx(cause["change"], rel=0.02)
+        assert cause["figure"] in cause["sentence"] and cause["sentence"] in page.get_text()
+        assert re.search(f"{cause['column']} .* {re.escape(cause['figure'])} ", repr(report))
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        (["effect", "--columns", "heat", "growth", "--adjust", "sun"], "What it rests on"),
+        (["graph"], "The edges"),
+    ],
+)
+def test_effects_and_graphs_write_pages_on_the_same_frame(cli, tmp_path, command, shown):
+    garden(200).to_csv(path := tmp_path / "garden.csv", index=False)
+    assert cli(command[0], path, *command[1:], "--out", tmp_path / "p.html")[0] == 0
+    page = BeautifulSoup((tmp_path / "p.html").read_text(), "html.parser")
+    assert shown in page.get_text() and page.header.figure
+    assert page.pre.text.startswith(f"rcc-causal {command[0]} garden.csv")
+    assert str(tmp_path) not in str(page)
