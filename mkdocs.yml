@@ -20,6 +20,7 @@ nav:
   - For researchers:
       - "Tutorial: compare your method": tutorial-researcher.md
       - benchmark.md
+      - graph-results.md
       - learners.md
       - training.md
       - theory.md

@@ -191,7 +191,7 @@ def print_arrows(tables: Sequence[LabelledTable], arrows: Mapping[str, Sequence[
     print_table(["method", "equal weight to", "tables", *names], rows)
 
 
-def real(model: Any, pictures: Path | None) -> None:
+def real(model: Any) -> None:
     car_names = "mpg cylinders displacement horsepower weight acceleration modelyear origin name"
     cars = pd.read_csv(TABLES / "auto-mpg.data", sep=r"\s+", names=car_names.split(), na_values="?")
     shell_names = ["Sex", "Len", "Diam", "Hei", "WhW", "ShkW", "VisW", "ShlW", "Rings"]
@@ -204,8 +204,6 @@ def real(model: Any, pictures: Path | None) -> None:
         broken = graph.breaking(Knowledge.read(TABLES / f"{name}.knowledge.txt"))
         listed = ", ".join(f"{edge.cause} → {edge.effect}" for edge in broken)
         print(f"\n{name}: {graph}\nAgainst its tiers or forbidden: {len(broken)} ({listed})")
-        if pictures:
-            graph.save(pictures / f"{name}.png")
 
 
 def independent(model: Any) -> None:
@@ -237,11 +235,10 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--model", type=Path, help="a model's folder (default: the bundled one)")
     parser.add_argument("--triples", type=int, default=0, help="train the paper's method on these")
-    parser.add_argument("--pictures", type=Path, help="a folder for the real tables' graphs")
     options = parser.parse_args()
     model = restore(options.model) if options.model else bundled("graph")
     if options.part == "real":
-        real(model, options.pictures)
+        real(model)
     elif options.part == "labelled":
         labelled(model, not options.alone)
     elif options.part == "weak":

@@ -332,7 +332,7 @@ class Code(Enum):
     NOT_HELD = _Kind(
         EvidenceWarning,
         "Not held fixed",
-        "{label}: {0!r} could be a common cause, but no estimate holds it fixed ({reason}).",
+        "{label}: {0!r} could be a common cause, but one estimate cannot hold it ({reason}).",
     )
     IMBALANCE = _Kind(EvidenceWarning, "Imbalance", option="--adjust")
     ENTANGLED = _Kind(EvidenceWarning, "Entangled columns")

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from rcc.inference.effects.measuring import Measured
 from rcc.inference.effects.readings import Readings
+from rcc.inference.effects.sample import Change
 from rcc.inference.effects.study import Study
 from rcc.inference.effects.wording import listed
 from rcc.support.compiled import map_threads
@@ -73,7 +74,10 @@ class _Evidence:
         if len({change.effect > 0 for change in clear if change.is_clear}) > 1 and not found.turn:
             return 1
         # The interval that is shown spans every reading, and must not contradict the role.
-        is_curved = all(one.curve and one.curve.contrast for one in found.each)
+        is_curved = all(
+            one.curve and one.curve.contrast and Change(*one.curve.contrast[2:]).is_clear
+            for one in found.each
+        )
         return found.p_value if is_curved or found.changes[found.largest].is_clear else 1
 
 
@@ -91,23 +95,31 @@ def find_roles(study: Study) -> list[Finding]:
     evidence = [replace(one, readings=learned.get(one.name, one.readings)) for one in evidence]
     # The columns that were too weakly linked to be studied were looked at all the same.
     unstudied = [1.0] * max(len(study.prepared.variables) - 1 - len(names), 0)
-    clear, linked = (
+    clear, linked, possible = (
         false_discovery_control(np.array([*p_values, *unstudied], float)) < _LEVEL
         for p_values in (
             [one.p_value for one in evidence],
-            [one.plain.p_value if one.plain.sure else 1 for one in evidence],
+            [_least_p_value(one.plain) for one in evidence],
+            [_least_p_value(one.readings) for one in evidence],
         )
     )
     findings = []
-    for one, is_clear, is_linked in zip(evidence, clear, linked, strict=False):
+    for one, *tests in zip(evidence, clear, linked, possible, strict=False):
+        is_clear, is_linked, is_possible = map(bool, tests)
         is_asked = one.name in study.asked_about and one.readings is not None
         is_clear = one.p_value < _LEVEL if is_asked else is_clear
-        found = _role(study, one, bool(is_clear), bool(is_linked))
-        findings.append(replace(found, is_asked=is_asked, is_linked=is_linked or is_clear))
+        found = _role(study, one, is_clear, is_linked, is_possible)
+        is_linked = is_linked or is_clear or is_possible
+        findings.append(replace(found, is_asked=is_asked, is_linked=is_linked))
     return sorted(
         findings,
         key=lambda f: (not f.is_asked, ROLES.index(f.role), not f.is_linked, -f.size, f.column),
     )
+
+
+def _least_p_value(found: Readings | None) -> float:
+    each = found.each if found else []
+    return min([1, *(len(each) * one.p_value for one in each)])
 
 
 def _gather(study: Study, name: str, is_parallel: bool) -> _Evidence:
@@ -121,7 +133,10 @@ def _gather(study: Study, name: str, is_parallel: bool) -> _Evidence:
     return _Evidence(name, plain, study.readings(name, quick=True), steps)
 
 
-def _role(study: Study, evidence: _Evidence, is_clear: bool, is_linked: bool) -> Finding:
+def _role(
+    study: Study, evidence: _Evidence, is_clear: bool, is_linked: bool, is_possible: bool
+) -> Finding:
+    """A link `is_clear` under every reading, `is_possible` under some, and `is_linked` as it is."""
     name, target, paths, found = evidence.name, study.outcome, study.paths, evidence.readings
     j, y = map(paths.names.index, (name, target))
     if found is None:
@@ -154,11 +169,17 @@ def _role(study: Study, evidence: _Evidence, is_clear: bool, is_linked: bool) ->
         if found.twins:
             doubt = f"cannot be told apart from {listed(found.twins)}"
         elif told:
-            doubt = "the graph has no chain of arrows from one to the other"
+            doubt = "too weakly or indirectly to be called a cause"
         why = f"{name} goes with {target}, but {doubt}."
         return Finding(name, "unknown", "association", why, cautious, is_told_first=told)
-    is_drawn = reachable(paths.drawn)[j, y]
-    if paths.arrows[j, y] and study.graph.probabilities[j, y] > _SURE and not is_linked:
+    is_drawn, has_sign = reachable(paths.drawn)[j, y], cautious.changes[cautious.largest].is_clear
+    if is_possible and found.others:
+        why = f"How much {name} changes {target}, if at all, depends on whether it comes after "
+        why += f"{listed(found.depends_on, most=3)}."
+        role = "unknown" if has_sign else "inconclusive"
+        return Finding(name, role, "association", why, cautious, is_told_first=told)
+    is_sure = paths.arrows[j, y] and study.graph.probabilities[j, y] > _SURE
+    if is_sure and found.wording.outcome.is_amount and not (is_linked or study.prepared.design):
         why = f"{order}. It changes how much {target} varies, but not clearly its average."
         return Finding(name, "cause", basis, why, cautious, True)
     if not is_drawn and all(_rules_out(found, one) for one in found.each):
@@ -168,10 +189,10 @@ def _role(study: Study, evidence: _Evidence, is_clear: bool, is_linked: bool) ->
         why = f"Any effect of {name} on {target} is too small to matter."
         return Finding(name, "unrelated", "data", why, cautious)
     why = f"These rows neither show an effect of {name} on {target}, nor rule one out."
-    if cautious.changes[cautious.largest].is_clear:
-        why = f"{name} may matter, but among so many comparisons its link could be chance."
-    elif is_linked:
+    if is_linked:
         why = f"{name} goes with {target}, but perhaps only through other columns."
+    elif has_sign:
+        why = f"{name} may matter, but among so many comparisons its link could be chance."
     return Finding(name, "inconclusive", "association", why, cautious, is_told_first=told)
 
 

@@ -181,16 +181,3 @@ def test_the_papers_forms_read_nothing_but_their_own_inputs(points, images):
         extra = [any(e in name for e in extras) for name in featurizer.get_feature_names_out()]
         features = data.forward[:5]
         np.testing.assert_equal(*map(plain.predict_proba, (features, np.where(extra, 0, features))))
-
-
-@needs_torch
-def test_gradients_reach_the_last_convolution(images):
-    import torch
-
-    classifier, data = images
-    network, maps = classifier.network(), []
-    with network.last_convolution.register_forward_hook(lambda *call: maps.append(call[2])):
-        logits = network(torch.tensor(data.forward[:1]).double(), torch.ones(1, 2))
-    (gradient,) = torch.autograd.grad(logits[0, 2], maps)
-    assert gradient.shape == (1, 32, 3, 3)
-    assert gradient.any()

@@ -66,6 +66,16 @@ class Wording:
         return f"the chance that {self.outcome.name} is {higher}"
 
     @property
+    def overall(self) -> str:
+        """The outcome's usual level, against which a change can be judged."""
+        values = self.outcome.column.values[np.isfinite(self.outcome.column.values)]
+        if not self.outcome.is_amount:
+            return f"Overall, {self.subject} is {figure(100 * (values == values.max()).mean())}%."
+        mean = float(values.mean())
+        usual = str(_EPOCH + round(mean)) if self.outcome.is_date else figure(mean, values.std())
+        return f"The average of {self.subject} is {usual}."
+
+    @property
     def unit(self) -> str:
         if not self.outcome.is_amount:
             return " percentage points"

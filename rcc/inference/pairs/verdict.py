@@ -16,7 +16,7 @@ _FIRST_KEYS += [*(f"p_{relation}" for relation in RELATIONS), "verdict", "reason
 _SURE_LINK = 0.9
 _SETTLE_ORDER = (
     "If you know which comes first, say so with --tier, and if the rows are moments, name their "
-    "--time. If not, change one and watch the other."
+    "--time. If not, only an experiment can settle it."
 )
 _SETTLE_THIRD = "If another column could drive both, hold it fixed with --adjust."
 _MORE_ROWS = "More rows would help."

@@ -150,10 +150,7 @@ class NeuralClassifier(Classifier):
 
 @dataclass(eq=False, repr=False)
 class ImageNetwork(NeuralClassifier):
-    """Classifies `ScatterImages`. Without `residuals` it sees only the paper's two images.
-
-    `network().last_convolution` is the layer for Grad-CAM.
-    """
+    """Classifies `ScatterImages`. Without `residuals` it sees only the paper's two images."""
 
     residuals: bool = True
     width: LayerWidth = 16

@@ -88,11 +88,6 @@ class ImageLayers(Network):
         self.residual = _tower(len(RESIDUAL_CHANNELS) // 2, width, (2, 2)) if residuals else None
         self.head = question_head((6 if residuals else 2) * width + len(CONTEXT), 4 * width)
 
-    @property
-    def last_convolution(self) -> nn.Module:
-        """The scatter tower's last block, for Grad-CAM. It gives (pairs, channels, x, y)."""
-        return self.scatter[-1]
-
     def forward(self, features: Tensor, signs: Tensor) -> Tensor:
         ends = [len(SCATTER_CHANNELS) * self.size**2, -len(CONTEXT)]
         scatter, residual, context = features.tensor_split(ends, dim=1)

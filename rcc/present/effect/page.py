@@ -35,11 +35,12 @@ def effect_page(effect: "Effect", table: Sequence[Sequence[str]], origin: Origin
         shape = [charts.event_chart(effect.event_study, cause, outcome, names)]
     elif effect.curve is not None:
         shape = [charts.curve_chart(effect.curve, cause, outcome, names, False, False)]
+    unit = " as a share, in which 0.01 is one point" * ("percentage point" in effect.sentence)
     basis = [f"Estimand: {effect.estimand}.", f"Method: {effect.method}."]
     return Page(
         title,
         effect.sentence,
-        [charts.interval_plot(rows, f"Change in {outcome}, with 95% intervals", names)],
+        [charts.interval_plot(rows, f"Change in {outcome}{unit}, with 95% intervals", names)],
         [
             Section("Step by step" if effect.event_study else "The curve", shape),
             Section("What it rests on", [Bullets(effect.notes)], wide=not shape),

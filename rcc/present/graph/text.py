@@ -89,7 +89,8 @@ def to_page(graph: Structure, draw: Callable[[], "Figure"], origin: Origin | Non
     lead = [Picture(draw, "The graph, whose edges are listed below", shrinks=True)]
     sections.append(warnings_section(graph.diagnostics))
     closing = footer(origin, graph.model)
-    return Page("Causal graph", _heading(graph), lead, sections, closing, graph.nodes)
+    headline = f"What is linked to what: {_heading(graph)}"
+    return Page("Causal graph", headline, lead, sections, closing, graph.nodes)
 
 
 def _table(edges: Sequence[Edge]) -> list[str]:

@@ -49,8 +49,8 @@ def report_page(
         text.headline(target, findings),
         _lead(main, rows, randomised, names),
         [
-            Section("What to do next", [Bullets(advice)], wide=True),
             *(_card(one, names) for one in main),
+            Section("For the analyst: what to do next", [Bullets(advice)], wide=True, folded=True),
             _others(rest, is_folded=bool(main)),
             warnings_section(one for one in diagnostics if not one.leaves_out),
             Section(f"Left out ({len(unused)})", [Bullets(unused)], wide=True, folded=True),
@@ -64,13 +64,18 @@ def report_page(
 def _lead(
     main: Sequence[Finding], rows: int, randomised: Sequence[str], names: Sequence[str]
 ) -> list[Block]:
-    note = f"From {rows:,} observed rows, so something unmeasured could lie behind any link."
-    if any(one.column in randomised for one in main):
-        note = f"From {rows:,} rows. Only what was assigned at random is safe from hidden causes."
+    caveat = "Something that was not measured could lie behind any link."
     if not main:
-        return [Paragraph(note, "note")]
+        return [Paragraph(f"The table has {rows:,} rows.", "note")]
+    # The plot shows what the headline speaks of.
+    main = ([one for one in main if one.is_asked] or main)[: text.MOST_LEADING]
+    if all(one.column in randomised for one in main):
+        caveat = "Random assignment rules out hidden causes."
+    counts = sorted({one.readings.each[0].rows for one in main})
+    used = " to ".join(dict.fromkeys(f"{count:,}" for count in (counts[0], counts[-1])))
+    note = f"{main[0].readings.wording.overall} These figures rest on {used} rows. {caveat}"
     lines, has_cause = [], any(one.role == "cause" for one in main)
-    for one in main[: text.MOST_LEADING]:
+    for one in main:
         shown = text.figure_of(one)
         assert shown is not None
         is_apart = one.role != "cause" and (has_cause or one.role != "unknown")

@@ -45,7 +45,7 @@ def leading(findings: Sequence[Finding]) -> list[Finding]:
     causes = [one for one in findings if one.role == "cause" or one.is_asked]
     associations = [one for one in findings if one.role == "unknown" and not one.is_asked]
     shown = [*causes, *associations]
-    return [one for one in shown if one.readings.sure and one.is_estimate]
+    return [f for f in shown if f.readings.sure and f.is_estimate and (f.is_linked or f.is_asked)]
 
 
 def headline(target: str, findings: Sequence[Finding]) -> str:
@@ -77,10 +77,20 @@ def sentence(finding: Finding) -> str:
         f"{finding.why} {start} {finding.column} {shown.step}, {say.subject} changes by "
         f"{shown.text}{say.unit} (95% interval: {shown.interval})."
     )
-    sure = finding.readings.sure
-    if sure and finding.is_estimate and finding.is_linked and finding.role not in ROLES_THAT_LEAD:
-        raw = say.written(say.spoken(sure.raw[finding.readings.largest]))[0]
-        text += f" With nothing held fixed, and {say.step(finding.readings.largest)}, it is {raw}."
+    found = finding.readings
+    if (
+        found.sure
+        and finding.is_estimate
+        and finding.is_linked
+        and finding.role not in ROLES_THAT_LEAD
+    ):
+        at, furthest = found.largest, max(found.each, key=lambda one: one.size)
+        raw, most = (say.written(say.spoken(c[at]))[0] for c in (found.sure.raw, furthest.changes))
+        text += f" With nothing held fixed it is {raw}"
+        text += f", and with {listed(furthest.held, most=3)} held fixed it is {most}" * (
+            bool(furthest.held) and furthest is not found.sure
+        )
+        text += "."
     return text
 
 
@@ -176,6 +186,6 @@ def _most_fragile(target: str, causes: Sequence[Finding]) -> str | None:
     name = min(shares, key=shares.__getitem__)
     return (
         f"Look for anything unmeasured that goes with {name} and changes {target}. That finding is "
-        f"the easiest to erase: it would take something that explains "
-        f"{percent(shares[name])} of both."
+        f"the easiest to erase: it would take something that explains {percent(shares[name])} of "
+        "the variation in both."
     )

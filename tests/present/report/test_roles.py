@@ -88,3 +88,17 @@ def test_a_panel_gets_its_event_study():
     known = rcc.Knowledge([["late"], ["sales"]])
     report = rcc.report(table, "sales", group="shop", time="year", knowledge=known)
     assert report.drivers[0].role == "cause" and "Steps since" in report.to_html()
+
+
+def test_a_link_whose_size_depends_on_the_order_is_not_put_down_to_chance():
+    report, drivers = studied(real_table("datasets", "airquality"), "*", "Ozone")
+    assert drivers["Temp"].role in ("cause", "unknown")
+    assert "rest on 11" in report.to_html() and "The average of" in report.to_html()
+    prices = rcc.report(real_table("ISLR", "Carseats"), "Sales")
+    (rival,) = (driver for driver in prices.drivers if driver.column == "CompPrice")
+    assert "depends on whether it comes after Price" in rival.sentence
+
+
+def test_a_yes_or_no_has_no_spread_of_its_own_to_be_changed():
+    _, drivers = studied(real_table("carData", "TitanicSurvival"), "*", "survived")
+    assert "varies" not in drivers["age"].sentence
