@@ -20,7 +20,6 @@ _LEVEL = 0.05
 # An effect matters from this many of the target's deviations, for one of the column's or for a
 # change of level. It is the usual bound of a small correlation (Cohen, 1988).
 _MATTERS = 0.1
-_SURE = 0.9
 _MOST_LEARNED = 5
 
 
@@ -29,7 +28,8 @@ class Finding:
     """`basis` is knowledge, data or association. `why` is a sentence that gives the grounds.
 
     The first of the `readings` is the one to show. `is_estimate` is false where they are of a
-    plain association, and no effect at all. `is_linked` says that there plainly is one.
+    plain association, and no effect at all. `is_linked` says that there plainly is one, and
+    `closeness` is its size.
     """
 
     column: str
@@ -42,6 +42,7 @@ class Finding:
     is_linked: bool = True
     is_asked: bool = False
     is_told_first: bool = False
+    closeness: float = 0
 
     @property
     def size(self) -> float:
@@ -110,7 +111,8 @@ def find_roles(study: Study) -> list[Finding]:
         is_clear = one.p_value < _LEVEL if is_asked else is_clear
         found = _role(study, one, is_clear, is_linked, is_possible)
         is_linked = is_linked or is_clear or is_possible
-        findings.append(replace(found, is_asked=is_asked, is_linked=is_linked))
+        size = one.plain.sure.size if one.plain.sure else 0
+        findings.append(replace(found, is_asked=is_asked, is_linked=is_linked, closeness=size))
     return sorted(
         findings,
         key=lambda f: (not f.is_asked, ROLES.index(f.role), not f.is_linked, -f.size, f.column),
@@ -152,10 +154,13 @@ def _role(
     told = bool(paths.before[j, y])
     basis, order = "data", f"The data points from {name} to {target}"
     if told:
-        basis, order = "knowledge", f"You said that {name} comes first"
+        basis, order = "knowledge", f"You said that {name} comes before {target}"
     if name in study.prepared.randomised:
         order = f"You said that {name} was assigned at random"
-    cautious = found.led_by(min(found.each, key=lambda one: one.size))
+    low, high = found.extremes(found.largest)
+    # Between readings of opposite signs, neither is the cautious one.
+    is_split = low.effect * high.effect < 0 and low.is_clear and high.is_clear
+    cautious = found if is_split else found.led_by(min(found.each, key=lambda one: one.size))
     if is_clear:
         # Coming first is not enough: the graph needs a path, unless the user asked.
         has_path = paths.arrows[j, y] or evidence.steps or (told and name in study.asked_about)
@@ -178,10 +183,6 @@ def _role(
         why += f"{listed(found.depends_on, most=3)}."
         role = "unknown" if has_sign else "inconclusive"
         return Finding(name, role, "association", why, cautious, is_told_first=told)
-    is_sure = paths.arrows[j, y] and study.graph.probabilities[j, y] > _SURE
-    if is_sure and found.wording.outcome.is_amount and not (is_linked or study.prepared.design):
-        why = f"{order}. It changes how much {target} varies, but not clearly its average."
-        return Finding(name, "cause", basis, why, cautious, True)
     if not is_drawn and all(_rules_out(found, one) for one in found.each):
         if is_linked:
             why = f"{name} goes with {target}, but hardly once other columns are held fixed."
@@ -204,7 +205,10 @@ def _no_cause(study: Study, evidence: _Evidence, is_linked: bool) -> Finding:
         f"You said that {name} comes later" if told else f"The data points from {target} to {name}"
     )
     if name in study.parallel:
-        role, why = "confounded", f"{name} and {target} look like two measures of one thing."
+        role, why = (
+            "confounded",
+            f"{name} and {target} seem to share a cause, as two measures of one thing do.",
+        )
     elif reachable(paths.arrows)[y, j] or paths.unsettled[y, j]:
         role, why = "effect", f"{order}, so changing it should not change {target}."
     elif is_linked:

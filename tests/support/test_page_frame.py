@@ -19,7 +19,7 @@ def test_a_name_stays_text_in_every_block(name):
     harmless = [Paragraph("a"), Bullets(["a"]), Grid(["a"], [["a"]]), Code("a")]
     model = Page("a", "a", harmless, [Section("a", harmless)], harmless)
     found, expected = (BeautifulSoup(p.html(), "html.parser") for p in (page, model))
-    assert [t.name for t in found() if t.name != "bdi"] == [t.name for t in expected()]
+    assert [t.name for t in found() if t.name not in ("bdi", "wbr")] == [t.name for t in expected()]
     assert found.h1.text.strip() == plain_text(name).strip()
     assert BeautifulSoup(page.notebook_html(), "html.parser").iframe["srcdoc"] == page.html()
 

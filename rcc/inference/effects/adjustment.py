@@ -11,7 +11,7 @@ from rcc.support.arrays import Flags
 from rcc.support.dags import Constraints, reachable
 
 # An arrow decides what is held fixed only if its direction has this share of its probability.
-_FIRM = 0.9
+_FIRM = 0.95
 
 
 @dataclass(frozen=True)

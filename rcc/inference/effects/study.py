@@ -104,6 +104,12 @@ class Study:
         if is_designed or (design.group and design.time):
             held = {name: why for name, why in held.items() if name not in guessed}
             doubtful = [] if is_designed else [*guessed, *doubtful]
+        if cause in prepared.randomised:
+            # In a factorial trial, the other treatments narrow the interval and can do no harm.
+            others = [name for name in prepared.randomised if name not in (cause, self.outcome)]
+            held |= {
+                name: "it was assigned at random too" for name in others if name in self.columns
+            }
         lags = (e.lag for e in self.graph.edges if (e.cause, e.effect) == (cause, self.outcome))
         return read(
             self.variables[cause],

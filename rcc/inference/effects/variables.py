@@ -79,6 +79,6 @@ class Variable:
         low, high = np.quantile(values, [0.25, 0.75])
         usual = max(high - low or values.std(), np.diff(self.levels).min())
         if len(self.levels) <= _FEW_LEVELS:
-            usual = np.diff(self.levels).min()
+            usual = np.median(np.diff(self.levels))
         rounds = 10 ** np.floor(np.log10(usual)) * np.array([1, 2, 5, 10])
         return float(rounds[np.abs(np.log(rounds / usual)).argmin()])

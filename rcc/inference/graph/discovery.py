@@ -12,7 +12,7 @@ from rcc.data.pairs import Pair
 from rcc.data.tables.table import Table
 from rcc.diagnostics import Code, Diagnostic, collected, once, warning_texts
 from rcc.errors import InputError
-from rcc.inference.graph.edges import Found, find_edges
+from rcc.inference.graph.edges import Found, find_edges, stated_probabilities
 from rcc.inference.graph.structure import Confounded, Edge, Grounds, HiddenCause, Structure
 from rcc.models.graph.independence import SIZE
 from rcc.models.graph.model import GraphModel
@@ -208,7 +208,7 @@ def search_graph(
         )  # fmt: skip
     # An edge that claims no direction is the same edge either way round.
     stability = np.where(oriented, stability, np.minimum(stability + stability.T, 1))
-    shown, confounded = np.where(oriented, probabilities, standing.links), standing.confounded
+    shown, confounded = stated_probabilities(model, standing), standing.confounded
     bases = np.where(standing.bases == Grounds.KNOWLEDGE, _told(prepared, names), standing.bases)
     looping = oriented & reachable(oriented).T
     found = [

@@ -27,6 +27,7 @@ from rcc.models.graph.search import (
     choose_edges,
     edge_probabilities,
 )
+from rcc.models.graph.searched import SearchedFeatures
 from rcc.preparation.conditions import Conditions
 from rcc.preparation.question import Design
 from rcc.stats.normal import normality_p_value
@@ -332,6 +333,13 @@ def settle(
     links = links * ~(known.barred & known.barred.T)
     links = np.where(known.required | known.required.T, 1, links).astype(float)
     wanted = links > 0.5 if threshold is None else links >= threshold
+    if threshold is None and known.skeleton is None and not keeps_every_link(model):
+        # The paper's rule: an edge is likelier than its reverse, and than no edge.
+        rival = 1 - probabilities
+        if _has_real_stage(model):
+            rival = relations[:, :, CONFOUNDED:].max(axis=2)
+        wanted = (probabilities + probabilities.T > rival) & (probabilities >= probabilities.T)
+        wanted |= wanted.T & known.says_anything
     edges = choose_edges(probabilities, wanted, known, _tie_order(columns))
     tested = np.zeros_like(edges) if tested is None else tested[both]
     bases = arrows(edges, relations, known, table, tested)
@@ -345,13 +353,29 @@ def settle(
     )  # fmt: skip
 
 
+def keeps_every_link(model: GraphModel) -> bool:
+    """A model without the search over orders keeps the edges with which it was registered."""
+    return isinstance(model.featurizer, SearchedFeatures)
+
+
+def _has_real_stage(model: GraphModel) -> bool:
+    return getattr(model, "real_stage_", None) is not None
+
+
+def stated_probabilities(model: GraphModel, found: Found) -> Floats:
+    """Return that of each arrow, and for an unoriented edge that of its link."""
+    links = found.probabilities + found.probabilities.T * _has_real_stage(model)
+    links = found.links if keeps_every_link(model) else links
+    return np.where(found.oriented, found.probabilities, links)
+
+
 def _reviewed(
     model: GraphModel, relations: Floats, known: Constraints, basis: Basis, table: Variables
 ) -> tuple[Floats, Constraints, list[list[int]]]:
     """Correct the model's answers by what only the whole table shows."""
     # The real stage judges each link by its two columns, and so loses sight of their neighbours.
-    has_real_stage, blocks = getattr(model, "real_stage_", None) is not None, []
-    if known.skeleton is None:
+    has_real_stage, blocks = _has_real_stage(model), []
+    if known.skeleton is None and keeps_every_link(model):
         relations = beyond_chance(relations, basis)
     if has_real_stage:
         relations = with_colliders(relations, basis)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rcc.diagnostics import Diagnostic
+from rcc.inference.effects.wording import listed
 from rcc.inference.roles import Finding
 from rcc.present import charts
 from rcc.present.effect.text import notes
@@ -47,7 +48,7 @@ def report_page(
     return Page(
         f"What drives {target}?",
         text.headline(target, findings),
-        _lead(main, rows, randomised, names),
+        [*_lead(main, rows, randomised, names), *_also(findings, main)],
         [
             *(_card(one, names) for one in main),
             Section("For the analyst: what to do next", [Bullets(advice)], wide=True, folded=True),
@@ -87,11 +88,19 @@ def _lead(
     return [charts.interval_plot(lines, caption, names), Paragraph(note, "note")]
 
 
+def _also(findings: Sequence[Finding], main: Sequence[Finding]) -> list[Block]:
+    """A close link must not vanish from the first screen because its effect is unsettled."""
+    others = listed(text.unsettled(findings), most=3)
+    if not others or not main or main[0].is_asked:
+        return []
+    return [Paragraph(f"Also linked, but with no settled effect: {others}.", "note")]
+
+
 def _role_name(finding: Finding) -> str:
     if finding.role == "inconclusive" and finding.is_linked and not finding.is_asked:
         return "Linked, perhaps through others"
     if finding.role == "confounded" and finding.basis == "data" and not finding.is_estimate:
-        return "A parallel measure"
+        return "Probably shares a cause"
     return _ROLE_NAMES[finding.role]
 
 

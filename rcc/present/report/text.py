@@ -48,6 +48,12 @@ def leading(findings: Sequence[Finding]) -> list[Finding]:
     return [f for f in shown if f.readings.sure and f.is_estimate and (f.is_linked or f.is_asked)]
 
 
+def unsettled(findings: Sequence[Finding]) -> list[str]:
+    """Name the columns that go with the target and have no settled effect, the closest first."""
+    found = [f for f in findings if f.role == "inconclusive" and f.is_linked]
+    return [one.column for one in sorted(found, key=lambda one: -one.closeness)]
+
+
 def headline(target: str, findings: Sequence[Finding]) -> str:
     """Where the user asked about a column, the headline answers only that."""
 
@@ -65,6 +71,10 @@ def headline(target: str, findings: Sequence[Finding]) -> str:
         return f"{target} is probably driven by {causes}."
     if others := named(False, "unknown"):
         return f"{target} goes with {others}, but the data does not show what causes it."
+    if others := listed(unsettled(findings), most=MOST_LEADING - 1):
+        return f"{target} goes with {others}, but these rows do not settle any effect."
+    if all(one.readings.sure is None for one in findings):
+        return f"No effect on {target} can be measured in these rows."
     return f"No column is shown to drive {target}."
 
 
@@ -73,8 +83,9 @@ def sentence(finding: Finding) -> str:
     if shown is None:
         return finding.why
     start = "With" if finding.is_estimate else "With nothing held fixed, and"
+    verb = "changes" if finding.role == "cause" else "differs"
     text = (
-        f"{finding.why} {start} {finding.column} {shown.step}, {say.subject} changes by "
+        f"{finding.why} {start} {finding.column} {shown.step}, {say.subject} {verb} by "
         f"{shown.text}{say.unit} (95% interval: {shown.interval})."
     )
     found = finding.readings
@@ -107,10 +118,12 @@ def as_text(
         rows = [[one.column, one.role, *_cells(one), _BASES[one.basis]] for one in shown]
         lines += [*_aligned([[*header, "95% interval", "rests on"], *rows]), ""]
     rest = [one for one in findings if not any(one is above for above in shown)]
+    refusals = {one.readings.refusal.label.lower() for one in rest if one.readings.refusal}
     for label, names in (
         ("Further down", [f"{one.column} ({one.role})" for one in rest if one.is_linked]),
         ("Inconclusive", [f.column for f in rest if not f.is_linked and f.role != "unrelated"]),
         ("Too small to matter", [one.column for one in rest if one.role == "unrelated"]),
+        ("Why some have no estimate", sorted(refusals)),
         ("Left out", list(left_out)),
     ):
         if names:
@@ -178,7 +191,7 @@ def _widest_range(findings: Sequence[Finding]) -> str | None:
 def _most_fragile(target: str, causes: Sequence[Finding]) -> str | None:
     shares = {
         one.column: hidden.share
-        for one in causes[:MOST_LEADING]
+        for one in causes
         if one.readings.changes[one.readings.largest].is_clear and (hidden := weakest(one.readings))
     }
     if not shares:

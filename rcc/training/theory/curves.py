@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from rcc.data.relations import label_signs
 from rcc.models.classifiers.boosting import Boosting
 from rcc.models.classifiers.forest import Forest
-from rcc.models.features.hybrid import HybridFeatures, MarginalFeatures
+from rcc.models.features.hybrid import MarginalFeatures, PrecisionFreeFeatures
 from rcc.models.features.kernel_mean.embedding import KernelMeanEmbedding
 from rcc.models.learner import Learner
 from rcc.simulate.draws import Rows
@@ -60,7 +60,7 @@ def learner(name: str, features: int, seed: int) -> Learner:
     """Build it from its parts, since a stage's fingerprint follows imports and not the catalog."""
     parts = {
         "rcc": (KernelMeanEmbedding(features, random_state=seed), Forest(random_state=seed)),
-        "hybrid": (HybridFeatures(random_state=seed), Boosting(random_state=seed)),
+        "hybrid": (PrecisionFreeFeatures(random_state=seed), Boosting(random_state=seed)),
         "marginals": (MarginalFeatures(), Boosting(random_state=seed)),
     }
     return Learner(*parts[name], name)

@@ -99,7 +99,7 @@ def test_small_classes_within_schools():
 
 
 def test_each_cut_of_a_diamond():
-    frame = real_table("ggplot2", "diamonds").astype({"cut": str})
+    frame = real_table("ggplot2", "diamonds")[["cut", "price"]].astype({"cut": str})
     found = rcc.effect(frame, "cut", "price", adjust=[])
     flags = pd.get_dummies(frame.cut, dtype=float).drop(columns=found.reference)
     fit = sm.OLS(frame.price, sm.add_constant(flags)).fit(cov_type="HC2")
@@ -119,7 +119,7 @@ def double_ml(frame, cause, outcome, controls, score):
     data = doubleml.DoubleMLData(frame, outcome, cause, controls)
     np.random.seed(0)  # noqa: NPY002 (DoubleML draws its folds from the global generator)
     model = doubleml.DoubleMLIRM(
-        data, LGBMRegressor(**trees), LGBMClassifier(**trees), score=score, n_rep=2
+        data, LGBMRegressor(**trees), LGBMClassifier(**trees), score=score, n_rep=4
     )
     model.fit()
     return model.coef[0], model.se[0]

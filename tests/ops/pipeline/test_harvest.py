@@ -17,7 +17,8 @@ from tests.files import write_labelled_tables
 def without_the_extra(tmp_path, monkeypatch):
     shutil.copy(ROOT / "params.yaml", tmp_path)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(harvest, "is_installed", lambda: False)
+    monkeypatch.setattr("rcc.data.real.is_installed", lambda: False)
+    monkeypatch.setenv("RCC_DATA_DIR", str(tmp_path))
 
 
 def run(**real):

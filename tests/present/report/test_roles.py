@@ -99,6 +99,14 @@ def test_a_link_whose_size_depends_on_the_order_is_not_put_down_to_chance():
     assert "depends on whether it comes after Price" in rival.sentence
 
 
-def test_a_yes_or_no_has_no_spread_of_its_own_to_be_changed():
-    _, drivers = studied(real_table("carData", "TitanicSurvival"), "*", "survived")
-    assert "varies" not in drivers["age"].sentence
+def test_the_treatments_of_a_factorial_trial_are_held_fixed_for_each_other():
+    table = real_table("datasets", "ToothGrowth")
+    report = rcc.report(table, "len", randomised=["supp", "dose"])
+    (supp,) = (driver for driver in report.drivers if driver.column == "supp")
+    assert supp.role == "cause" and supp.adjusted_for == ["dose"] and supp.interval[1] < -1
+
+
+def test_a_close_link_with_no_estimate_is_on_the_first_screen():
+    tiers = [["sex"], ["discipline", "yrs.since.phd", "yrs.service"], ["rank"], ["*"], ["salary"]]
+    report = rcc.report(real_table("carData", "Salaries"), "salary", knowledge=rcc.Knowledge(tiers))
+    assert "rank" in report.to_html().partition("</header>")[0].partition("<header>")[2]
