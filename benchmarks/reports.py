@@ -37,9 +37,12 @@ os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
 import numpy, rcc
 values = numpy.load(sys.argv[2])
 rcc.report(values[:300, :4], "1").to_html()
-start = numpy.array([time.process_time(), time.perf_counter()])
-rcc.report(values, sys.argv[3]).to_html()
-taken = [time.process_time(), time.perf_counter()] - start
+runs = []
+for _ in range(3):
+    start = numpy.array([time.process_time(), time.perf_counter()])
+    rcc.report(values, sys.argv[3]).to_html()
+    runs.append([time.process_time(), time.perf_counter()] - start)
+taken = numpy.min(runs, axis=0)
 print([*taken.tolist(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024])
 """
 
@@ -120,7 +123,7 @@ def accuracy(cases: list[Case]) -> None:
 
 
 def cost(against: str | None) -> None:
-    """Each run is a process of its own, which has made a small report before it is timed."""
+    """Each run is a process of its own, which makes a small report, and then the best of three."""
     (item,) = simulator(20, 5000).sample(1, 0, "unseen")
     target = str(reachable(item.edges).sum(axis=0).argmax() + 1)
     runs = [("one core", ".", 1), ("two cores", ".", 2)]
