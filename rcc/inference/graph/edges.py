@@ -329,9 +329,9 @@ def settle(
         relations, known, blocks = _reviewed(model, relations, known, basis, table)
     relations = _causal_where_ordered(relations, known.barred)
     probabilities = edge_probabilities(relations, known)
-    links = 1 - relations[:, :, NO_EDGE] if known.skeleton is None else 1.0 * known.skeleton
-    links = links * ~(known.barred & known.barred.T)
-    links = np.where(known.required | known.required.T, 1, links).astype(float)
+    links: Floats = 1 - relations[:, :, NO_EDGE]
+    links = links if known.skeleton is None else known.skeleton.astype(float)
+    links = np.where(known.required | known.required.T, 1, links * ~(known.barred & known.barred.T))
     wanted = links > 0.5 if threshold is None else links >= threshold
     if threshold is None and known.skeleton is None and not keeps_every_link(model):
         # The paper's rule: an edge is likelier than its reverse, and than no edge.
