@@ -35,16 +35,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from rcc.api import drift
-    from rcc.ops.drift import read_asked
+    from rcc.ops.drift import model_that_answered, read_asked
     from rcc.ops.workspace import root_if_any
     from rcc.support.files import PICTURES, check_writable
 
     if options.plot:
         check_writable(options.plot, PICTURES)
     reading = flags.read_options(options)
+    asked = read_asked(options.path, options.last, reading)
     found = drift(
-        read_asked(options.path, options.last, reading),
-        model=options.model,
+        asked,
+        model=options.model or model_that_answered(asked.answered_by),
         reference=options.reference and read_asked(options.reference, options=reading),
         last=options.last,
         alpha=options.alpha,

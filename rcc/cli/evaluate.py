@@ -6,6 +6,7 @@ from typing import Any
 
 from rcc.cli import flags, graph
 from rcc.cli.output import print_json, print_table
+from rcc.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +36,15 @@ def _evaluate_pairs(options: argparse.Namespace) -> None:
 
     corpus = read_labelled(options.path, flags.read_options(options))
     model = load(options.model, task="pairs")
+    seen = trained_on(model, corpus.pairs)
+    if overlap := overlap_warning(model.info_["name"], seen):
+        if seen.all():
+            raise InputError(f"{overlap} Give it other pairs.")
+        corpus = corpus[~seen]
     outcomes, baselines = predict_outcomes(model, corpus), baseline_outcomes(corpus)
     figures = report(corpus, outcomes, baselines)
     if not model.gives_probabilities:
         figures |= {"mean_confidence": None, "calibration_error": None}
-    seen = trained_on(model, corpus.pairs)
     figures |= {
         "trained_on_pairs": int(seen.sum()),
         "model": model.info_["name"],
@@ -50,13 +55,13 @@ def _evaluate_pairs(options: argparse.Namespace) -> None:
         from rcc.support.drawing import save_picture
         from rcc.training.plots import draw
 
-        methods = {name + " (trained on some of these)" * bool(seen.any()): outcomes, **baselines}
+        methods = {name: outcomes, **baselines}
         save_picture(lambda: draw(Path(options.path).name, methods), options.plot)
     if options.json:
         print_json(figures)
     else:
-        if seen.any():
-            print(f"Warning: {overlap_warning(name, seen)}")
+        if overlap:
+            print(f"{overlap} They are left out.")
         print_figures(name, figures)
 
 

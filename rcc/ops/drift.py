@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from sklearn.decomposition import PCA
 
+from rcc import catalog
 from rcc.data.collections import capture
 from rcc.data.collections.capture import read_traffic
 from rcc.data.collections.reading import read_labelled, read_pairs
@@ -25,6 +26,7 @@ from rcc.errors import InputError
 from rcc.inference.pairs.judge import judge
 from rcc.models.features.sketch import sketches
 from rcc.models.learner import Learner, trained_on
+from rcc.models.store import bundled
 from rcc.ops.two_sample import (
     ALPHA,
     FEWEST_PAIRS,
@@ -306,11 +308,22 @@ def read_asked(source: Any, last: int | None = None, options: ReadOptions | None
         return Asked(read_pairs(source, options))
     traffic = read_traffic(source, last and max(last, 1))
     labelled = None
-    # Labels come late, so those of older pairs count too. Only they need the whole log read.
-    if (folder / capture.LABELS).exists():
-        with suppress(InputError):
-            labelled = read_labelled(folder)
+    # Labels come late, so those of older pairs count too.
+    with suppress(InputError):
+        labelled = read_labelled(folder)
     return Asked(traffic.pairs, labelled, traffic.records.model.iloc[-1] if len(traffic) else None)
+
+
+def model_that_answered(name: str | None) -> str | None:
+    """Return what `load` takes for a capture's `answered_by`. None is the bundled model."""
+    if name is None or name == bundled(catalog.task_entry("pairs").bundled).info_["name"]:
+        return None
+    if name.startswith("models:/") or name in catalog.UNTRAINED:
+        return name
+    raise InputError(
+        f"{name!r} answered this traffic, and cannot be found by that name. "
+        "Give its folder with --model."
+    )
 
 
 def measure_drift(

@@ -17,6 +17,7 @@ from rcc.ops.registry.shadowing import Shadowing
 from rcc.ops.serving.monitoring import DriftGauges, Monitor
 from rcc.ops.two_sample import Reference, compare
 from rcc.simulate.pairs import simulator_of
+from tests.files import write_pairs_file
 
 
 @pytest.fixture(scope="module")
@@ -166,3 +167,27 @@ def test_a_shadow_is_judged_only_on_pairs_that_neither_trained_on(model):
     assert found.right == {"champion": 1, "challenger": 3}
     assert found.wrong == {"champion": 2, "challenger": 0}
     assert found.p_value == pytest.approx(0.625)
+
+
+def test_no_other_model_stands_in_for_the_one_that_answered(small_model_folder, cli, tmp_path):
+    pairs = walks(30)
+    answers = rcc.infer_all(pairs, model=small_model_folder)
+    CaptureWriter(tmp_path).add(map(Asked, pairs, (answer.to_dict() for answer in answers)))
+    code, output, errors = cli("drift", tmp_path, "--no-log")
+    assert (code, output) == (2, "") and "'rcc' answered this traffic" in errors
+    assert cli("drift", tmp_path, "--no-log", "--model", small_model_folder)[0] == 0
+
+
+def test_evaluate_scores_only_the_pairs_that_are_new_to_the_model(cli, tmp_path):
+    pairs, labels = walks(40, 60), ["forward", "backward"] * 20
+    rcc.save(rcc.make_learner("reci").fit(pairs[:10], labels[:10]), tmp_path / "model")
+
+    def evaluate(part):
+        path = write_pairs_file(tmp_path / "pairs.csv", pairs[part], labels[part])
+        return cli("evaluate", path, "--model", tmp_path / "model", "--json")
+
+    whole, new = (json.loads(evaluate(slice(start, 40))[1]) for start in (0, 10))
+    assert (whole["pairs"], whole["trained_on_pairs"]) == (30, 10)
+    assert whole["accuracy"] == new["accuracy"]
+    code, _, errors = evaluate(slice(10))
+    assert code == 2 and "trained on 10 of these 10 pairs" in errors
