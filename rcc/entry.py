@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from functools import wraps
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,27 @@ def served_model() -> Any:
         ) -> list[dict[str, Any]]:
             return list(task.answer(self.model, [dict(item) for item in model_input]))
 
+    validated = ServedModel.predict
+
+    # MLflow validates inside the class's `predict`, and takes no array for a list.
+    @wraps(validated)
+    def predict(self: Any, context: Any, model_input: Any, params: None = None) -> Any:
+        if isinstance(model_input, list):
+            model_input = [_arrays_as_lists(item) for item in model_input]
+        return validated(self, context, model_input, params)
+
+    ServedModel.predict = predict  # type: ignore[method-assign]
     return ServedModel()
+
+
+def _arrays_as_lists(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _arrays_as_lists(one) for key, one in value.items()}
+    if not hasattr(value, "tolist"):
+        return value
+    # `tolist` would turn dates into counts of nanoseconds.
+    is_dates = getattr(getattr(value, "dtype", None), "kind", None) == "M"
+    return (value.astype(str) if is_dates else value).tolist()
 
 
 def _run_unless_settled(name: str) -> None:

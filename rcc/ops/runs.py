@@ -16,7 +16,7 @@ _AUDIT_FIGURES = ("accuracy", "accuracy_interval", "count", "far_share", "told_a
 _AUDIT_METRICS = ("accuracy", "count", "far_share")
 _ABOUT_AUDIT = (
     "An audit of the corpus: does anything but cause and effect give the labels away, and do the "
-    "splits share pairs? Leaks found: {}. The table `checks` has each figure with its interval."
+    "splits share pairs? Leaks found: {}{}. The table `checks` has each figure with its interval."
 )
 _BENCHMARK_FIGURES = (
     "accuracy",
@@ -37,16 +37,17 @@ def log_audit(tracker: Tracker, folder: Path, corpus_hash: str) -> None:
             return
         tracker.close_killed_runs("audit_hash", identity)
         tags = {"audit_hash": identity, "corpus_hash": corpus_hash}
-        with tracker.run(
-            "audit", tags | {DESCRIPTION: _ABOUT_AUDIT.format(len(audit["leaks"]))}
-        ) as run:
+        real = audit.get("real", {"leaks": [], "checks": []})
+        leaks = len(audit["leaks"]) + len(real["leaks"])
+        of_real = f", {len(real['leaks'])} of them on real pairs" if real["leaks"] else ""
+        with tracker.run("audit", tags | {DESCRIPTION: _ABOUT_AUDIT.format(leaks, of_real)}) as run:
             rows = []
-            figures: dict[str, Any] = {"leaks": len(audit["leaks"])}
-            for check in audit["checks"]:
-                name = ".".join(check[key] for key in ("question", "check") if key in check)
+            figures: dict[str, Any] = {"leaks": leaks}
+            for check in [*audit["checks"], *(one | {"set": "real"} for one in real["checks"])]:
+                name = ".".join(check[key] for key in ("set", "question", "check") if key in check)
                 found = {key: check[key] for key in _AUDIT_FIGURES if key in check}
                 rows.append({"check": name, **numbers(found)})
-                if check.get("question", "direction") == "direction":
+                if "set" not in check and check.get("question", "direction") == "direction":
                     figures[name] = {key: found[key] for key in _AUDIT_METRICS if key in found}
             tracker.log_tables(run, {"checks": rows})
             tracker.client.log_inputs(

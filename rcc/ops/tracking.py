@@ -172,7 +172,9 @@ class Tracker:
         for path, rows in paths.items():
             columns = list(dict.fromkeys(key for row in rows for key in row))
             data = [[row.get(key) for key in columns] for row in rows]
-            self.client.log_dict(run_id, {"columns": columns, "data": data}, path)
+            # The UI takes a dot for a path into the row, and leaves the column blank.
+            names = [column.replace(".", "_") for column in columns]
+            self.client.log_dict(run_id, {"columns": names, "data": data}, path)
         listed = [{"path": path, "type": "table"} for path in paths]
         self.client.set_tag(run_id, "mlflow.loggedArtifacts", json.dumps(listed))
 

@@ -102,8 +102,9 @@ def test_a_queued_experiment_uses_the_real_store_and_benchmarks(copy, small_corp
         "python", "-m", "dvc", "exp", "run", "--queue", *(f"--set-param={s}" for s in settings)
     )
     copy.run("python", "-m", "dvc", "exp", "run", "--run-all")
-    challenger = copy.version("challenger")
-    assert challenger["version"] == 3 and "dream4-s1.accuracy" in challenger["metrics"]
+    tried = copy.json("models")[-1]
+    assert tried["version"] == 3 and "dream4-s1.accuracy" in tried["metrics"]
+    assert tried["aliases"] == [] and copy.version("challenger")["version"] == 2
     assert (
         copy.json("verify", "--model", "models:/rcc/3")["lineage"]["parameters"]["n_estimators"]
         == "7"

@@ -16,8 +16,10 @@ from rcc.support.files import hash_file, hash_value, read_json, staged_folder, w
 
 _RECEIPTS = Path("build/receipts")
 _LIBRARY = Path(__file__).parents[2]
+# Only `dvc exp run` sets it.
+EXPERIMENT_NAME = "DVC_EXP_NAME"
 # The settings of the environment that change what a stage does.
-_VARIABLES = ("RCC_PLUGINS", "RCC_WORKSPACE")
+_VARIABLES = ("RCC_PLUGINS", "RCC_WORKSPACE", EXPERIMENT_NAME)
 
 
 @dataclass(frozen=True)

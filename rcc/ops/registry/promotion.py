@@ -1,19 +1,15 @@
 """Moves the champion alias, and tells of each move on its versions in the MLflow UI."""
 
-import re
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from mlflow.entities.model_registry import ModelVersion
 
 from rcc import catalog
 from rcc.errors import InputError
+from rcc.ops.registry.descriptions import describe_versions, promotion_sentence
 from rcc.ops.registry.gates import FILES_TAG, Gate, check_files, files_hash, is_usable, run_gates
 from rcc.ops.registry.history import (
-    current_moves,
     earlier_champions,
     history,
     move_champion,
@@ -26,11 +22,6 @@ from rcc.ops.tracking import store_errors
 
 # Each move is stored twice in MLflow's tags, and all are read before every move.
 _LONGEST_REASON = 20_000
-_PROMOTION = "**Promotion.** "
-# The size of MLflow's column for it.
-_LONGEST_DESCRIPTION = 5000
-# Escaping can make five characters of one.
-_SHOWN_REASON = 300
 
 
 @dataclass(frozen=True)
@@ -99,7 +90,7 @@ def promote(
     }
     if not move_champion(registry, name, previous, number, event):
         return decided("refused", "Another promotion got there first. Try again.")
-    describe_promotions(registry, name, number, previous)
+    describe_versions(registry, name, number, previous)
     return decided("promoted", f"Version {number} is now the champion.")
 
 
@@ -129,7 +120,7 @@ def rollback(
     }
     if not move_champion(registry, name, current, number, event):
         return Decision("refused", number, current, "The champion has just changed. Try again.")
-    describe_promotions(registry, name, number, current)
+    describe_versions(registry, name, number, current)
     message = f"Version {number} is the champion again.{passed_over}"
     return Decision("rolled back", number, current, message)
 
@@ -137,7 +128,7 @@ def rollback(
 def notice_manual_move(registry: Registry, name: str) -> None:
     """Record a move that someone made in MLflow itself, and tell of it on both versions."""
     if move := record_manual_move(registry, name):
-        describe_promotions(registry, name, move["version"], move["previous"])
+        describe_versions(registry, name, move["version"], move["previous"])
 
 
 def _rollback_target(
@@ -172,59 +163,3 @@ def _marks(registry: Registry, version: ModelVersion) -> dict[str, str | None]:
 def _check_length(reason: str | None) -> None:
     if len(reason or "") > _LONGEST_REASON:
         raise InputError(f"A reason can have at most {_LONGEST_REASON:,} characters.")
-
-
-def promotion_sentence(move: Mapping[str, Any]) -> str:
-    """Say who made a version the champion, when and why. `move` is a record of the history."""
-    if move["action"] in ("manual", "lost"):
-        return _unrecorded_sentence(move)
-    when = _moment(move)
-    gates = move.get("gates", [])
-    if move["action"] == "rollback":
-        did, grounds = "rolled back to", ""
-    elif failed := [gate["name"] for gate in gates if not gate["passed"]]:
-        did, grounds = "promoted", f", overruling the gates that it failed ({'; '.join(failed)})"
-    else:
-        did, grounds = "promoted", f", as it passed all {len(gates)} gates"
-    replaced = f" in place of version {move['previous']}" if move["previous"] else ""
-    # PostgreSQL stores no null character, and no store a byte that is not text.
-    reason = " ".join(re.sub(r"[\0\ud800-\udfff]", " ", move.get("reason") or "").split())
-    if len(reason) > _SHOWN_REASON:
-        reason = reason[:_SHOWN_REASON] + "…"
-    stated = f" The reason given was “{reason}”." if reason else ""
-    return f"{move['who']} {did} version {move['version']}{replaced} on {when}{grounds}.{stated}"
-
-
-def _unrecorded_sentence(move: Mapping[str, Any]) -> str:
-    old, new = (
-        f"version {move[side]}" if move[side] else "none" for side in ("previous", "version")
-    )
-    if move["action"] == "lost":
-        return f"The champion changed from {old} to {new}, and the record of that is lost."
-    noticed = f" This was noticed on {_moment(move)}." if move["when"] else ""
-    return f"The champion was changed by hand from {old} to {new}, with no gates.{noticed}"
-
-
-def _moment(move: Mapping[str, Any]) -> str:
-    return f"{datetime.fromisoformat(move['when']):%Y-%m-%d at %H:%M} UTC"
-
-
-def describe_promotions(registry: Registry, name: str, *numbers: int | None) -> None:
-    """Give each version its last move in and its last move out. The rest of its text stays."""
-    moves = current_moves(history(registry, name))
-    for number in numbers:
-        if number is None or (version := registry.version(name, number)) is None:
-            continue
-        own = [move for move in moves if number in (move["version"], move["previous"])]
-        story = " ".join(_as_text(promotion_sentence(move)) for move in own[-2:])
-        lines = (version.description or "").splitlines()
-        kept = "\n".join(line for line in lines if not line.startswith(_PROMOTION)).strip()
-        text = f"{_PROMOTION}{story}\n\n{kept}"
-        # The history has the story too, while a user's own long text is only here.
-        fitting = text if len(text) <= _LONGEST_DESCRIPTION else kept
-        registry.client.update_model_version(name, str(number), fitting)
-
-
-def _as_text(text: str) -> str:
-    """A name or a reason must not become a link, a picture or markup."""
-    return re.sub(r"[&<>\\`*_\[\]~$]", lambda mark: f"&#{ord(mark[0])};", text)

@@ -24,8 +24,9 @@ from rcc import catalog
 from rcc.models.base import Model
 from rcc.models.store import BUNDLED, read_manifest, restore
 from rcc.ops.paths import training_time
+from rcc.ops.registry.descriptions import describe_use
 from rcc.ops.registry.gates import FILES_TAG, check_files, files_hash
-from rcc.ops.registry.versions import FIGURES, FIGURES_TAG, Registry
+from rcc.ops.registry.versions import FIGURES, FIGURES_TAG, Registry, uri_of
 from rcc.ops.tracking import (
     DESCRIPTION,
     git_tags,
@@ -138,7 +139,7 @@ def _add_version(
         description=about,
         model_id=logged.model_id,
     )
-    about += f"\n\n{describe_use(name, version.version)}"
+    about += f"\n\n{describe_use(uri_of(version))}"
     # Only MLflow's fluent `register_model` writes the link that the logged model's page reads.
     link = json.dumps([{"name": name, "version": int(version.version)}])
     registry.client.set_logged_model_tags(
@@ -226,15 +227,19 @@ def log_model(
             input_example=inputs[:1],
             pip_requirements=[
                 *_pinned_requirements(neural),
-                f"code/{wheel.name}",
+                # pip reads a wheel's path from the current folder, but this from the file's own.
+                "--find-links code",
+                f"rcc-causal=={_release()}",
             ],
         )
-    _name_outputs(registry.client, logged, answers)
+    _complete_signature(registry.client, logged, task.input_type, answers)
     return logged
 
 
-def _name_outputs(client: MlflowClient, logged: ModelInfo, answers: list[dict[str, Any]]) -> None:
-    """`log_model` takes the signature from type hints alone, and these say only `dict`."""
+def _complete_signature(
+    client: MlflowClient, logged: ModelInfo, input_type: Any, answers: list[dict[str, Any]]
+) -> None:
+    """`log_model` reads only type hints, which name no output and show no default."""
     columns = []
     for field in dict.fromkeys(field for answer in answers for field in answer):
         kinds = {_TYPES.get(type(one[field])) for one in answers if one.get(field) is not None}
@@ -246,6 +251,9 @@ def _name_outputs(client: MlflowClient, logged: ModelInfo, answers: list[dict[st
         path = download_artifacts(f"{logged.artifact_path}/MLmodel", dst_path=scratch)
         described = MlflowModel.load(path)
         described.signature.outputs = Schema(list(columns))
+        if fields := getattr(input_type, "model_fields", None):
+            for one in described.signature.inputs.inputs[0].type.properties:
+                one.required = fields[one.name].is_required()
         described.save(path)
         client.log_model_artifact(logged.model_id, path)
 
@@ -256,9 +264,14 @@ def _pinned_requirements(neural: bool) -> list[str]:
     return [f"{name}=={version(name).partition('+')[0]}" for name in names]
 
 
+def _release() -> str:
+    return version("rcc-causal").partition("+")[0]
+
+
 def _pack_library(folder: Path) -> Path:
     """An installed package has no build files, so its sources are packed as they stand."""
-    release = version("rcc-causal")
+    # A local version outranks an index's copy of the release, and PyPI accepts none.
+    release = f"{_release()}+packed"
     wheel = folder / f"rcc_causal-{release}-py3-none-any.whl"
     with WheelFile(wheel, "w") as archive:
         for path in sorted(_PACKAGE.rglob("*")):
@@ -291,12 +304,4 @@ def describe_model(model: Model) -> str:
         f"and the classifier `{recipe.classifier}`.\n\n"
         f"It was trained on {trained_on}, and calibrated on {held_out:,} other {sizes_key} "
         f"(corpus {info['corpus_hash'][:8]}).{fitted * info['transductive']}"
-    )
-
-
-def describe_use(name: str, number: str) -> str:
-    uri = f"models:/{name}/{number}"
-    return (
-        f'Call it with `rcc.load("{uri}")`, or run `rcc-causal serve --model {uri}` and post '
-        "its `serving_input_example.json` to `/invocations`."
     )

@@ -193,3 +193,34 @@ def test_a_later_format_is_refused(shelf):
     shelf.client.create_experiment(claim, tags={"record": '{"format": 3}'})
     with pytest.raises(InputError, match="newer rcc-causal"):
         rollback(shelf)
+
+
+def test_a_description_opens_with_the_status_and_calls_the_champion_by_its_alias(shelf):
+    def statuses():
+        for number in (1, 2):
+            by_alias = f'"models:/{shelf.name}@champion"' in description(shelf, number)
+            assert by_alias == (number == shelf.champion())
+            assert description(shelf, number).count("Call it with") == 1
+        return [description(shelf, number).splitlines()[0].strip("*") for number in (1, 2)]
+
+    shelf.promote_new(0, 1)
+    assert statuses() == ["This is a former champion.", "This is the champion."]
+    rollback(shelf)
+    assert statuses() == ["This is the champion.", "This version was rolled back."]
+    promote(shelf, force=True, reason="a drill")
+    assert statuses() == [
+        "This is a former champion.",
+        "This is the champion, by a forced promotion.",
+    ]
+
+
+@pytest.mark.parametrize("after", ["champion.**", "**Promotion.**", "gates.", "import mlflow"])
+def test_a_note_outlasts_every_move_wherever_it_was_typed(shelf, after):
+    shelf.promote_new(0)
+    noted = description(shelf, 1).replace(after, f"{after} Ask Ann first.", 1)
+    shelf.client.update_model_version(shelf.name, "1", noted)
+    shelf.promote_new(1)
+    rollback(shelf)
+    text = description(shelf, 1)
+    assert text.count("Ask Ann first.") == text.count("**Promotion.**") == 1
+    assert text.startswith("**This is the champion.**\n") and "former" not in text

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from rcc.ops.pipeline.tuning import Search
-from rcc.ops.registry.promotion import promotion_sentence
+from rcc.ops.registry.descriptions import promotion_sentence
+from rcc.ops.runs import log_audit
 from rcc.ops.tracking import DESCRIPTION, Tracker, headline
 from rcc.training.evaluation import Outcomes, Report
 from rcc.training.plots import draw
@@ -71,9 +72,23 @@ def test_a_search_names_its_winner_and_sets_pruned_trials_apart(tmp_path):
     assert "**rcc trial 2**" in search.data.tags[DESCRIPTION]
     files = Path(tracker.client.download_artifacts(search.info.run_id, ""))
     assert {path.stem for path in files.glob("plots/*.png")} == {"history", "importance"}
-    rows = json.loads((files / "tables/trials.json").read_text())["data"]
-    assert [row[:3] for row in rows] == [
+    table = json.loads((files / "tables/trials.json").read_text())
+    assert table["columns"][2:4] == ["validation_log_loss", "tryout_log_loss"]
+    assert [row[:3] for row in table["data"]] == [
         [1, "complete", 0.9],
         [2, "winner", 0.6],
         [3, "pruned", None],
     ]
+
+
+def test_the_audit_counts_the_leaks_on_real_pairs_too(registry, tmp_path):
+    check = {"question": "direction", "check": "rows", "accuracy": 0.9}
+    real = {"leaks": [check] * 5, "checks": [check]}
+    audit = {"leaks": [check], "checks": [check], "real": real}
+    (tmp_path / "audit.json").write_text(json.dumps(audit))
+    log_audit(registry.tracker, tmp_path, "abc")
+    (run,) = registry.client.search_runs([registry.tracker.experiment_id()], "run_name = 'audit'")
+    assert "Leaks found: 6, 5 of them on real pairs." in run.data.tags[DESCRIPTION]
+    assert run.data.metrics["audit.leaks"] == 6
+    table = json.loads(registry.download(f"{run.info.artifact_uri}/tables/checks.json").read_text())
+    assert [row[0] for row in table["data"]] == ["direction.rows", "real.direction.rows"]

@@ -1,5 +1,6 @@
 """Logs the audit, registers each model, and makes each task's best on validation its challenger."""
 
+import os
 from pathlib import Path
 from statistics import fmean
 
@@ -8,7 +9,8 @@ from mlflow.entities.model_registry import ModelVersion
 from rcc import catalog
 from rcc.ops.paths import AUDIT, DATABASE, MODELS, PARAMS, POLICY, RESULTS
 from rcc.ops.pipeline.params import Params
-from rcc.ops.pipeline.receipts import Outcome, observe
+from rcc.ops.pipeline.receipts import EXPERIMENT_NAME, Outcome, observe
+from rcc.ops.registry.descriptions import describe_versions
 from rcc.ops.registry.registration import Candidate, register
 from rcc.ops.registry.versions import CHALLENGER, Registry
 from rcc.ops.runs import log_audit
@@ -37,7 +39,7 @@ def _register(params: Params, registry: Registry) -> tuple[list[ModelVersion], l
     if audit := read_json(AUDIT / "audit.json"):
         log_audit(registry.tracker, AUDIT, audit["corpus_hash"])
     lineage = tuple(path for path in LINEAGE if path.exists())
-    found, lines = [], []
+    found, lines, is_experiment = [], [], bool(os.environ.get(EXPERIMENT_NAME))
     for task in params.tasks:
         versions = {
             name: register(registry, Candidate(MODELS / name, RESULTS / name, ENTRY_POINT, lineage))
@@ -45,12 +47,17 @@ def _register(params: Params, registry: Registry) -> tuple[list[ModelVersion], l
         }
         best = versions[max(versions, key=_merit)]
         challenger = registry.aliased(CHALLENGER, best.name)
-        if challenger is None or int(challenger.version) != int(best.version):
+        previous = int(challenger.version) if challenger else None
+        if not is_experiment and previous != int(best.version):
             registry.client.set_registered_model_alias(best.name, CHALLENGER, best.version)
+        numbers = (int(version.version) for version in versions.values())
+        describe_versions(registry, best.name, previous, *numbers)
         for name, version in versions.items():
-            role = ", the challenger" if version is best else ""
+            role = ", the challenger" if version is best and not is_experiment else ""
             found.append(version)
             lines.append(f"{name} is models:/{version.name}/{version.version}{role}")
+    if is_experiment:
+        lines.append("An experiment moves no alias. `rcc-causal promote --version N` takes one up.")
     return found, lines
 
 
