@@ -176,6 +176,8 @@ class Study:
         """Of the columns that are no nodes, return those to hold fixed, and the doubtful."""
         prepared, two = self.prepared, (cause, self.outcome)
         held, doubtful = {}, []
+        # A report on a very wide table could hold no column fixed if it had to hold them all.
+        is_crowded = len(prepared.asked) == 1 and 10 * len(self._outside) > len(prepared.sample)
         for column in self._outside:
             name = column.name
             if prepared.origins(name).intersection(two) or any(
@@ -183,7 +185,8 @@ class Study:
             ):
                 continue
             if prepared.comes_before(name, cause):
-                held[name] = f"you said that it comes before {cause}"
+                if not is_crowded or self._may_confound(column, cause):
+                    held[name] = f"you said that it comes before {cause}"
             elif cause in prepared.derived and prepared.derived[cause].sources == (name,):
                 held[name] = f"{cause} is computed from it"
             elif not (

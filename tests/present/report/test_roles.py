@@ -52,6 +52,10 @@ def test_noise_among_400_columns_is_no_driver():
     table = pd.DataFrame(values).add_prefix("x")
     report, _ = studied(table.assign(x399=values[:, 399] + values[:, 0]), "*", "x399")
     assert report.headline == "x399 is probably driven by x0."
+    ordered = rcc.Knowledge([["*"], ["x0", "x1"], ["y"]])
+    table = table.assign(x399=table.x399 + table.x0).rename(columns={"x399": "y"})
+    report = rcc.report(table, "y", knowledge=ordered)
+    assert "x0" in report.headline
 
 
 def test_no_cause_of_a_price_has_an_unsettled_sign():
