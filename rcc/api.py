@@ -10,7 +10,7 @@ from rcc.data.cells.array_likes import aligned
 from rcc.data.corpus import Corpus
 from rcc.data.pairs import Pairs
 from rcc.data.tables.table import Table
-from rcc.diagnostics import Code, Diagnostic, announce, collected, remark
+from rcc.diagnostics import Code, Diagnostic, announce, collected
 from rcc.errors import InputError
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.pairs.columns import judge_asked
@@ -725,22 +725,12 @@ def drift(
     >>> rcc.drift(walks).drifted
     True
     """
-    from rcc.ops.drift import measure_drift, read_asked
+    from rcc.ops.drift import measure_drift, model_that_answered, read_asked
 
     pairs, labelled, answered_by = read_asked(traffic, last)
     known = None if reference is None else read_asked(reference).pairs
-    learner = _resolve(model or _that_answered(answered_by), "pairs")
+    learner = _resolve(model or model_that_answered(answered_by), "pairs")
     return measure_drift(learner, pairs, labelled, known, last, alpha)
-
-
-def _that_answered(name: str | None) -> ModelSource:
-    if name is None or name == _resolve(None, "pairs").info_["name"]:
-        return None
-    if name.startswith("models:/") or name in catalog.UNTRAINED:
-        return name
-    detail = f"{name!r} answered this traffic, but the bundled model is used. Name it with --model."
-    remark(Code.NOTICE.of(detail=detail))
-    return None
 
 
 @contextmanager
