@@ -59,7 +59,7 @@ class Server(NamedTuple):
 def serving(command: Sequence[str], **environment: str) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    environment = os.environ | {"RCC_SERVE_TOKEN": ""} | environment
+    environment = {k: v for k, v in os.environ.items() if k != "RCC_SERVE_TOKEN"} | environment
     with subprocess.Popen([*command, "--port", str(port)], env=environment) as process:
         try:
             server = Server(port, psutil.Process(process.pid))

@@ -16,4 +16,5 @@ ENV PATH=/opt/rcc/bin:$PATH MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_U
 USER rcc
 WORKDIR /home/rcc
 EXPOSE 5001
-CMD ["rcc-causal", "serve", "--host", "0.0.0.0"]
+# It starts only with RCC_SERVE_TOKEN set.
+CMD ["rcc-causal", "serve", "--host", "0.0.0.0", "--log-requests"]

@@ -8,6 +8,17 @@ groups:
         labels: {severity: page}
         annotations: {summary: The server does not answer.}
 
+      - alert: RccNoWorkers
+        expr: rcc_ready_workers == 0
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: No worker can answer. Read the server's log.}
+
+      - alert: RccCannotAccept
+        expr: increase(rcc_accept_failures_total[5m]) > 0
+        labels: {severity: ticket}
+        annotations: {summary: Connections could not be accepted. Raise the limit on open files.}
+
       - alert: RccErrors
         expr: >-
           sum by (instance) (rate(rcc_requests_total{status="500"}[5m]))
@@ -54,6 +65,27 @@ groups:
         for: 30m
         labels: {severity: ticket}
         annotations: {summary: Over a quarter of recent pairs are unlike the training corpus.}
+
+      - alert: RccLabelsFailing
+        expr: increase(rcc_labels_total{outcome="failed"}[10m]) > 0
+        labels: {severity: page}
+        annotations: {summary: Labels could not be stored. Check the capture's disk.}
+
+      - alert: RccLabelsRefused
+        expr: rate(rcc_feedback_requests_total{status!="200"}[10m]) > 0
+        for: 30m
+        labels: {severity: ticket}
+        annotations: {summary: Labels keep being refused. Check their sender's token and format.}
+
+      - alert: RccCaptureFailing
+        expr: increase(rcc_captured_total{outcome=~"failed|dropped|full"}[10m]) > 0
+        labels: {severity: ticket}
+        annotations: {summary: Pairs are not being captured. Check the capture's disk and its cap.}
+
+      - alert: RccShadowFailing
+        expr: increase(rcc_shadowed_total{outcome="failed"}[10m]) > 0
+        labels: {severity: ticket}
+        annotations: {summary: The shadow fails on some pairs. Read the server's log.}
 
       - alert: RccCaptureNearlyFull
         expr: rcc_capture_bytes > 0.9e9

@@ -76,7 +76,7 @@ services:
   server:
     <<: *service
     build: *build
-    command: rcc-causal serve --host 0.0.0.0 --port 5001 --workers 2
+    command: rcc-causal serve --host 0.0.0.0 --port 5001 --workers 2 --log-requests
     environment:
       MLFLOW_TRACKING_URI: http://mlflow:5000
       RCC_SERVE_TOKEN: ${RCC_SERVE_TOKEN:?Set it in deploy/.env}
@@ -86,7 +86,7 @@ services:
     stop_grace_period: 20s
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:5001/ping')"]
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:5001/ready')"]
 
 volumes:
   postgres:

@@ -1,6 +1,7 @@
 """Answer POST /invocations over HTTP. Set RCC_SERVE_TOKEN to require a bearer token."""
 
 import argparse
+import ipaddress
 import os
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         metavar="N",
         help="processes that answer (default: 1, and mostly a second for short requests)",
+    )
+    parser.add_argument(
+        "--open", action="store_true", help="start without a token, also off loopback"
+    )
+    parser.add_argument(
+        "--log-requests", action="store_true", help="write a line for each to standard error"
     )
     limits = parser.add_argument_group("limits")
     limits.add_argument(
@@ -67,6 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     _check(options)
+    _check_tokens(options)
     from rcc.ops.serving.limits import Limits
     from rcc.ops.serving.service import Options, serve
 
@@ -85,6 +93,8 @@ def run(options: argparse.Namespace) -> None:
         options.capture_max_bytes or Options.capture_bytes,
         None if shadow is None else _source(shadow, options.task, "challenger"),
         short_workers=int(options.workers is None and _has_room_for_another()),
+        feedback_token=os.environ.get("RCC_FEEDBACK_TOKEN"),
+        log_requests=options.log_requests,
     )
     serve(chosen, options.host, options.port)
 
@@ -108,6 +118,27 @@ def _check(options: argparse.Namespace) -> None:
     for flag in ("--capture-rate", "--capture-max-bytes", "--shadow"):
         if given[flag] is not None and options.capture is None:
             raise InputError(f"{flag} needs a folder to write to. Add --capture DIR.")
+
+
+def _check_tokens(options: argparse.Namespace) -> None:
+    if options.open:
+        return
+    for name in ("RCC_SERVE_TOKEN", "RCC_FEEDBACK_TOKEN"):
+        # This is what a missing secret expands to.
+        if name in os.environ and not os.environ[name].strip():
+            raise InputError(f"{name} is empty. Set a token, or add --open to go without it.")
+    if "RCC_SERVE_TOKEN" not in os.environ and not _is_loopback(options.host):
+        raise InputError(
+            f"Anyone who reaches --host {options.host} could use this server. "
+            "Set RCC_SERVE_TOKEN, or add --open."
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _source(named: str | None, task: str, alias: str) -> Any:

@@ -1,4 +1,4 @@
-"""The routes: MLflow's scoring protocol, feedback and metrics."""
+"""The routes: MLflow's scoring protocol, feedback, metrics and probes."""
 
 import asyncio
 import io
@@ -6,7 +6,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
@@ -15,13 +15,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+import rcc
 from rcc.data.relations import LABELS, as_labels
 from rcc.errors import InputError
+from rcc.ops.serving import contract
 from rcc.ops.serving.capture import Capture
-from rcc.ops.serving.limits import Limits, RefusalError, parse_list
+from rcc.ops.serving.limits import Limits, RefusalError, parse_body
 from rcc.ops.serving.monitoring import Monitor
 from rcc.ops.serving.pool import SHORT_BYTES, Pool, busy
-from rcc.training.tasks.base import Record, own_id
+from rcc.training.tasks.base import LONGEST_ID, Record, input_fault, own_id
 
 # Feedback is parsed in the process that answers /ping, and so must be small.
 _FEEDBACK_BYTES = 2**20
@@ -33,20 +35,28 @@ _CODES = {401: "UNAUTHENTICATED", 500: "INTERNAL_ERROR", 503: "TEMPORARILY_UNAVA
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
-def parse_labels(body: bytes) -> dict[str, str]:
-    """Return the relation of each id. One faulty label refuses them all."""
-    relations = {}
-    labels = parse_list(body, "labels", _FEEDBACK_LABELS, 10 * _FEEDBACK_LABELS, _EXPECTED)
-    for position, label in enumerate(labels):
+def parse_labels(body: bytes) -> tuple[dict[str, str], str | None]:
+    """Return the relation of each id, and their author. One faulty label refuses them all."""
+    relations: dict[str, str] = {}
+    keys = list(contract.Feedback.model_fields)
+    content = parse_body(body, keys, _FEEDBACK_LABELS, 10 * _FEEDBACK_LABELS, _EXPECTED)
+    author = content.get("author")
+    if author is not None and not (isinstance(author, str) and len(author) <= LONGEST_ID):
+        raise RefusalError(400, f"author: Give a text of at most {LONGEST_ID:,} characters.")
+    for position, label in enumerate(content["labels"]):
+        if fault := input_fault(label, ["relation"]):
+            raise RefusalError(400, f"labels.{position}.{fault}")
         if (id := own_id(label)) is None:
             raise RefusalError(400, f"labels.{position}.id: Give the pair's id. {_EXPECTED}")
         given = label.get("relation")
         try:
-            (relations[id],) = as_labels(given if type(given) in (str, int) else None).tolist()
+            (relation,) = as_labels(given if type(given) in (str, int) else None).tolist()
         except InputError:
             choices = f"{', '.join(LABELS)}, 1, -1 or 0"
             raise RefusalError(400, f"labels.{position}.relation: Use {choices}.") from None
-    return relations
+        if relations.setdefault(id, relation) != relation:
+            raise RefusalError(400, f"labels.{position}: An earlier label of this id differs.")
+    return relations, author
 
 
 def receipt(outcomes: dict[str, str]) -> Record:
@@ -56,27 +66,38 @@ def receipt(outcomes: dict[str, str]) -> Record:
     }
 
 
+class Tokens(NamedTuple):
+    """`feedback`, if set, is the only one that may label, and may do nothing else."""
+
+    serve: str | None = None
+    feedback: str | None = None
+
+
+def _check_token(request: Request, token: str | None) -> None:
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    if token and not (
+        scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), token.encode())
+    ):
+        raise RefusalError(401, "Send the header Authorization: Bearer TOKEN.")
+
+
 class _Admission:
     """Lets bodies in while there is room for them, and keeps count until they are answered."""
 
-    def __init__(self, limits: Limits, token: str | None) -> None:
-        self._limits, self._token = limits, token
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._held: dict[int, int] = {}
         self._held_bytes = 0
 
-    def check_token(self, request: Request) -> None:
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if self._token and not (
-            scheme.lower() == "bearer"
-            and secrets.compare_digest(given.encode(), self._token.encode())
-        ):
-            raise RefusalError(401, "Send the header Authorization: Bearer TOKEN.")
-
     async def serve(
-        self, request: Request, most_bytes: int, handle: Callable[[bytes], Awaitable[Response]]
+        self,
+        request: Request,
+        token: str | None,
+        most_bytes: int,
+        handle: Callable[[bytes], Awaitable[Response]],
     ) -> Response:
         try:
-            self.check_token(request)
+            _check_token(request, token)
             if len(self._held) >= self._limits.open_requests:
                 raise busy()
             return await handle(await self._read(request, most_bytes))
@@ -120,9 +141,9 @@ class _Admission:
 
 
 def create_app(
-    pool: Pool, monitor: Monitor, limits: Limits, token: str | None, capture: Capture | None
+    pool: Pool, monitor: Monitor, limits: Limits, tokens: Tokens, capture: Capture | None
 ) -> Starlette:
-    admission = _Admission(limits, token)
+    admission = _Admission(limits)
 
     async def invocations(request: Request) -> Response:
         async def answer(body: bytes) -> Response:
@@ -132,26 +153,31 @@ def create_app(
             return Response(reply, media_type="application/json")
 
         started = time.perf_counter()
-        response = await admission.serve(request, limits.bytes, answer)
+        response = await admission.serve(request, tokens.serve, limits.bytes, answer)
         monitor.count_request(response.status_code, time.perf_counter() - started)
         return response
 
     async def label(body: bytes) -> Response:
         if capture is None:
             raise RefusalError(404, "Nothing is captured to label. Start with serve --capture DIR.")
-        stored = asyncio.wrap_future(capture.label(parse_labels(body)))
+        relations, author = parse_labels(body)
+        stored = asyncio.wrap_future(capture.label(relations, author))
         try:
             outcomes = await asyncio.wait_for(stored, limits.wait_seconds)
-        except (OSError, InputError):
+        except Exception:  # The capture has said why.
+            monitor.count_labels(["failed"] * len(relations))
             raise RefusalError(503, "The labels could not be stored. Send them again.") from None
         monitor.count_labels(outcomes.values())
         return JSONResponse(receipt(outcomes))
 
     async def labels(request: Request) -> Response:
-        return await admission.serve(request, _FEEDBACK_BYTES, label)
+        token = tokens.feedback or tokens.serve
+        response = await admission.serve(request, token, _FEEDBACK_BYTES, label)
+        monitor.count_feedback(response.status_code)
+        return response
 
     async def metrics(request: Request) -> Response:
-        admission.check_token(request)
+        _check_token(request, tokens.serve)
         for refresh in monitor.refreshers:
             await asyncio.to_thread(refresh)
         return Response(monitor.text(), media_type=CONTENT_TYPE_LATEST)
@@ -159,10 +185,28 @@ def create_app(
     async def ping(request: Request) -> Response:
         return Response("\n")
 
+    async def ready(request: Request) -> Response:
+        if not pool.ready_workers:
+            raise RefusalError(503, "No worker can answer.")
+        return Response("\n")
+
+    async def version(request: Request) -> Response:
+        _check_token(request, tokens.serve)
+        model = pool.model()
+        return JSONResponse(
+            {"version": rcc.__version__, "task": model.task, "model": model.info_["name"]}
+        )
+
+    async def openapi(request: Request) -> Response:
+        return JSONResponse(contract.describe(pool.model().task))
+
     routes = [
         Route("/invocations", invocations, methods=["POST"]),
         Route("/feedback", labels, methods=["POST"]),
         Route("/metrics", metrics),
+        Route("/openapi.json", openapi),
+        Route("/version", version),
+        Route("/ready", ready),
         Route("/ping", ping),
         Route("/health", ping),
     ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from rcc.training.tasks.base import Cost, Record
+from rcc.training.tasks.base import Cost, Record, key_fault
 
 # It holds a pair of about 400,000 rows, written at full precision.
 _DEFAULT_BYTES = 16 * 2**20
@@ -16,7 +16,7 @@ _EXPECTED = 'Send {"inputs": [{...}, ...]}.'
 
 
 class RefusalError(Exception):
-    """An HTTP status, and a message that repeats nothing of the body."""
+    """An HTTP status, and a message that repeats no value of the body."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(status, message)
@@ -34,6 +34,8 @@ class Limits:
     # How long a request may wait for a worker, and a body for its next bytes.
     wait_seconds: float = 30
     stall_seconds: float = 20
+    # How long a connection may stay open without a whole head of a request.
+    idle_seconds: float = 10
     open_requests: int = 1000
 
     @property
@@ -72,8 +74,11 @@ class Limits:
                 )
 
 
-def parse_list(body: bytes, key: str, most: int, containers: int, expected: str) -> list[Record]:
-    """Return the objects listed under a key. NaN and Infinity are read, as Python writes them."""
+def parse_body(
+    body: bytes, keys: Sequence[str], most: int, containers: int, expected: str
+) -> Record:
+    """The first of `keys` must list objects. NaN and Infinity are read, as Python writes them."""
+    key = keys[0]
     if _has_more_containers(body, containers):
         raise RefusalError(413, f"A body may hold {containers:,} lists and objects.")
     try:
@@ -83,16 +88,18 @@ def parse_list(body: bytes, key: str, most: int, containers: int, expected: str)
     items = content.get(key) if isinstance(content, dict) else None
     if not isinstance(items, list):
         raise RefusalError(400, f"{key}: There must be such a list. {expected}")
+    if fault := key_fault(content, keys):
+        raise RefusalError(400, fault)
     for position, item in enumerate(items[: most + 1]):
         if not isinstance(item, dict):
             raise RefusalError(400, f"{key}.{position}: Input should be an object. {expected}")
     if len(items) > most:
         raise RefusalError(413, f"A request may hold {most:,} {key}, not {len(items):,}.")
-    return items
+    return dict(content)
 
 
 def parse_inputs(body: bytes, limits: Limits) -> list[Record]:
-    return parse_list(body, "inputs", limits.inputs, limits.containers, _EXPECTED)
+    return list(parse_body(body, ["inputs"], limits.inputs, limits.containers, _EXPECTED)["inputs"])
 
 
 def _has_more_containers(body: bytes, most: int) -> bool:

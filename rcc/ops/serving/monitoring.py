@@ -1,5 +1,6 @@
 """A server's metrics for Prometheus."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -38,7 +39,8 @@ class _Outcomes(Collector):
 
     def collect(self) -> Iterator[CounterMetricFamily]:
         family = CounterMetricFamily(self._name, self._meaning, labels=["outcome"])
-        for outcome, count in list(self._counts.items()):
+        # Prometheus sees no increase in a series that starts with its first failure.
+        for outcome, count in {"failed": 0, "dropped": 0, **self._counts}.items():
             family.add_metric([outcome], count)
         yield family
 
@@ -54,6 +56,13 @@ class Monitor:
         self._seconds = Histogram("rcc_request_seconds", "Time to answer", registry=registry)
         self._answers = Counter("rcc_answers", "Answers", ["verdict"], registry=registry)
         self._labels = Counter("rcc_labels", "Labels received", ["outcome"], registry=registry)
+        self._labels.labels("failed")
+        self._feedback = Counter(
+            "rcc_feedback_requests", "Labelling requests", ["status"], registry=registry
+        )
+        self.accept_failures = Counter(
+            "rcc_accept_failures", "Failed attempts to accept a connection", registry=registry
+        )
         self._unfamiliar = Counter(
             "rcc_unfamiliar_answers",
             "Answers on data unlike the training corpus, or with dependent rows",
@@ -65,7 +74,14 @@ class Monitor:
         )
 
     def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
-        Gauge(name, meaning, registry=self.registry).set_function(read)
+        def read_or_nan() -> float:
+            # A broken disk must not take away the metrics that report it.
+            try:
+                return read()
+            except OSError:
+                return math.nan
+
+        Gauge(name, meaning, registry=self.registry).set_function(read_or_nan)
 
     def outcomes(self, name: str, meaning: str, counts: Mapping[str, int]) -> None:
         self.registry.register(_Outcomes(name, meaning, counts))
@@ -76,6 +92,9 @@ class Monitor:
     def count_request(self, status: int, seconds: float) -> None:
         self._requests.labels(status).inc()
         self._seconds.observe(seconds)
+
+    def count_feedback(self, status: int) -> None:
+        self._feedback.labels(status).inc()
 
     def count_labels(self, outcomes: Iterable[str]) -> None:
         for outcome in outcomes:

@@ -63,7 +63,7 @@ class Pool:
         short_only: Collection[Worker] = (),
     ) -> None:
         self._short_only = short_only
-        self._workers, self._model, self._limits, self._watch = workers, model, limits, watch
+        self._workers, self.model, self._limits, self._watch = workers, model, limits, watch
         self._short: dict[int, Job] = {}
         self._long: dict[int, Job] = {}
         self._begun: dict[Worker, Job] = {}
@@ -74,6 +74,11 @@ class Pool:
     @property
     def waiting(self) -> int:
         return len(self._short) + len(self._long)
+
+    @property
+    def ready_workers(self) -> int:
+        """How many are alive and have loaded a model, busy or not."""
+        return sum(worker.is_alive and worker.model is not None for worker in self._workers)
 
     def is_busy(self) -> bool:
         return not self._idle
@@ -114,7 +119,7 @@ class Pool:
     async def _work(self, worker: Worker) -> None:
         takes_long = worker not in self._short_only
         while True:
-            await worker.use(model := self._model())
+            await worker.use(model := self.model())
             long = await self._take(worker, self._next_short())
             if long is None and takes_long and self._long:
                 long = await self._take(worker, [self._long.pop(min(self._long))])
@@ -165,7 +170,7 @@ class Pool:
                 if job.seconds > self._limits.overrun_seconds:
                     job.finish(overrun())
                 if not job.reply.done() and worker.is_alive:
-                    await worker.use(self._model())
+                    await worker.use(self.model())
                     await self._take(worker, self._next_short())
             await worker.call("drop")
         finally:

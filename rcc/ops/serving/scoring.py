@@ -128,7 +128,8 @@ class Scorer:
             self._limits.check(costs)
             # An input's position would be lost once requests are split or joined.
             for item, id in zip(items, ids_of(items), strict=True):
-                item["id"] = id
+                if item.get("id") in (None, "") or own_id(item):
+                    item["id"] = id
         else:
             self._limits.check([sum(costs, Cost())])
         return _Request(number, self._model, self._task, deque(map(_Input, items, costs, has_ids)))

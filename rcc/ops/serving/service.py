@@ -24,7 +24,8 @@ from rcc.ops.registry.gates import check_files
 from rcc.ops.registry.shadowing import note_capture
 from rcc.ops.registry.versions import Registry, uri_of
 from rcc.ops.serving.capture import NICENESS, Capture, Shadow
-from rcc.ops.serving.http import create_app
+from rcc.ops.serving.connections import AcceptFailures, closing_idle, logged
+from rcc.ops.serving.http import Tokens, create_app
 from rcc.ops.serving.limits import Limits, RefusalError
 from rcc.ops.serving.monitoring import DriftGauges, Monitor
 from rcc.ops.serving.pool import Answered, Pool
@@ -101,6 +102,8 @@ class Options:
     capture_bytes: float = 1e9
     shadow: Model | str | None = None
     short_workers: int = 0
+    feedback_token: str | None = None
+    log_requests: bool = False
 
 
 @dataclass
@@ -141,7 +144,8 @@ class Service:
             await self._ready()
             self._add_metrics(workers)
             tasks = [asyncio.create_task(part.run()) for part in (self._pool, self._shadow) if part]
-            yield create_app(self._pool, self.monitor, options.limits, options.token, self._capture)
+            tokens = Tokens(options.token, options.feedback_token)
+            yield create_app(self._pool, self.monitor, options.limits, tokens, self._capture)
         finally:
             self._stop.set()
             if self._shadow and tasks:
@@ -206,6 +210,7 @@ class Service:
             "Failed attempts to follow an alias",
             lambda: sum(source.failures for source in sources),
         )
+        monitor.gauge("rcc_ready_workers", "Workers with a model", lambda: self._pool.ready_workers)
         monitor.gauge("rcc_waiting_requests", "Requests in the queue", lambda: self._pool.waiting)
         monitor.gauge(
             "rcc_worker_restarts", "Workers started again", lambda: sum(w.losses for w in workers)
@@ -229,7 +234,7 @@ def serve(options: Options, host: str, port: int) -> None:
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
         with bound_socket(host, port) as listener:
-            asyncio.run(_serve(Service(options), listener, host))
+            asyncio.run(_serve(options, listener, host))
     finally:
         signal.signal(signal.SIGTERM, before)
 
@@ -245,7 +250,10 @@ def bound_socket(host: str, port: int) -> Iterator[socket.socket]:
         yield listener
 
 
-async def _serve(service: Service, listener: socket.socket, host: str) -> None:
+async def _serve(options: Options, listener: socket.socket, host: str) -> None:
+    service = Service(options)
+    failures = AcceptFailures(service.monitor.accept_failures.inc)
+    asyncio.get_running_loop().set_exception_handler(failures)
     async with service.running() as app:
         # Collections are then short, and frequent enough to free what refused requests held.
         gc.freeze()
@@ -253,7 +261,8 @@ async def _serve(service: Service, listener: socket.socket, host: str) -> None:
         address = f"http://{host}:{listener.getsockname()[1]}/invocations"
         print(f"Serving {service.model().info_['name']} at {address}", file=sys.stderr, flush=True)
         config = uvicorn.Config(
-            app,
+            logged(app) if options.log_requests else app,
+            http=closing_idle(options.limits.idle_seconds),
             log_level="warning",
             access_log=False,
             lifespan="off",

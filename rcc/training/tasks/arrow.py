@@ -17,18 +17,20 @@ from rcc.simulate.series import SeriesSimulator
 from rcc.stats.intervals import bootstrap_interval
 from rcc.support.arrays import Flags, Floats
 from rcc.training.evaluation import Hits, calibration_error, direction_hits
-from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of
+from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of, input_fault
 
 _EXPECTED = 'Expected {"series": [numbers]}, with null for a gap.'
 
 
-class _Input(BaseModel):
+class ArrowInput(BaseModel):
     series: Numbers
 
 
 def _read_input(item: Any, id: str) -> Series:
+    if fault := input_fault(item, ArrowInput.model_fields):
+        return Series.unreadable(id, fault)
     try:
-        return Series(np.array(_Input.model_validate(item).series, dtype=np.float64), id)
+        return Series(np.array(ArrowInput.model_validate(item).series, dtype=np.float64), id)
     except ValidationError:
         return Series.unreadable(id, _EXPECTED)
 

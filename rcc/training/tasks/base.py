@@ -4,7 +4,7 @@ The constants of costs, here and in each task, are rounded from timings on one b
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -29,8 +29,9 @@ _MOST_CATEGORIES = 100
 Record = dict[str, Any]
 # A served column of numbers. Checking stops at the first fault, as each report takes memory.
 Numbers = Annotated[list[StrictFloat | None], Field(fail_fast=True)]
-# In characters. Answers and captures repeat an id, so its size is bounded.
-_LONGEST_ID = 1000
+# In characters. A capture stores an id, and a refusal repeats a key, so their sizes are bounded.
+LONGEST_ID = 1000
+_LONGEST_KEY = 50
 
 
 @dataclass(frozen=True)
@@ -106,11 +107,26 @@ def holding_cost(rows: int, terms: int) -> Cost:
 
 
 def own_id(item: Any) -> str | None:
-    """Return the `id` of an input as text, if it has one that is a number or a short text."""
+    """Return the `id` of an input as text, if it has one that is a number or a text."""
     given = item.get("id") if isinstance(item, dict) else None
-    if type(given) in (str, int, float) and 0 < len(str(given)) <= _LONGEST_ID:
-        return str(given)
+    return str(given) if type(given) in (str, int, float) and given != "" else None
+
+
+def key_fault(item: Record, keys: Collection[str]) -> str | None:
+    """Name the first unknown key. To ignore `ajust` would be to answer another question."""
+    for key in item:
+        if key not in keys:
+            return f"{str(key)[:_LONGEST_KEY]}: unknown key. The keys are {', '.join(keys)}."
     return None
+
+
+def input_fault(item: Any, keys: Iterable[str]) -> str | None:
+    """Return what is wrong with an input's keys or its id. Its values are the task's to check."""
+    if not isinstance(item, dict):
+        return None
+    if item.get("id") not in (None, "") and not 0 < len(own_id(item) or "") <= LONGEST_ID:
+        return f"id: Give a number, or a text of at most {LONGEST_ID:,} characters."
+    return key_fault(item, dict.fromkeys([*keys, "id"]))
 
 
 def ids_of(inputs: list[Record]) -> list[str]:

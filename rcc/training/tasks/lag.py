@@ -19,7 +19,7 @@ from rcc.simulate.lags import LagSimulator
 from rcc.stats.intervals import bootstrap_interval, wilson_interval
 from rcc.support.arrays import Flags
 from rcc.training.evaluation import Hits, Report, calibration_error
-from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of, size_of
+from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of, input_fault, size_of
 
 _EXPECTED = 'Expected lists of numbers under "x", "y", "time" and, optionally, "group".'
 _KEYS = ("probabilities", "lag", "step", "rows", "reason")
@@ -27,7 +27,7 @@ _SERIES = "danube"
 DIRECTIONS = (Relation.FORWARD, Relation.BACKWARD)
 
 
-class _Input(BaseModel):
+class LagInput(BaseModel):
     x: Numbers
     y: Numbers
     time: Numbers
@@ -35,8 +35,10 @@ class _Input(BaseModel):
 
 
 def _answer(model: LagModel, item: Any) -> Record:
+    if fault := input_fault(item, LagInput.model_fields):
+        return {"reason": fault}
     try:
-        given = _Input.model_validate(item)
+        given = LagInput.model_validate(item)
         x, y, time = (np.array(values, dtype=float) for values in (given.x, given.y, given.time))
         group = None if given.group is None else np.array(given.group, dtype=float)
         timed = judge_timed(model, Column("x", x), Column("y", y), time, group)

@@ -81,9 +81,8 @@ class FormTask(Task):
 
     def answer(self, model: FormModel, inputs: list[Record]) -> list[Record]:
         name = model.info_["name"]
-        return [
-            _answer(model, pair) | {"model": name, "id": pair.id} for pair in read_inputs(inputs)
-        ]
+        pairs = read_inputs(inputs, ("x", "y"))
+        return [_answer(model, pair) | {"model": name, "id": pair.id} for pair in pairs]
 
     def cost(self, item: Record) -> Cost:
         return Cost(0.008) + columns_cost([item.get("x"), item.get("y")])

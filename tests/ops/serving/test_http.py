@@ -1,4 +1,5 @@
 import json
+import re
 import time
 
 import numpy as np
@@ -8,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import rcc
 from rcc.data.collections.capture import read_traffic
 from rcc.data.collections.reading import read_labelled
+from tests.conftest import ROOT
 
 pytestmark = pytest.mark.xdist_group("served")
 
@@ -60,6 +62,37 @@ def test_a_bad_body_gets_a_short_refusal_that_does_not_echo_it(served, body, sta
     assert len(response.text) < 200 and "SECRET" not in response.text
 
 
+@pytest.mark.parametrize(
+    ("route", "content", "named"),
+    [
+        ("/invocations", {"inputs": [], "params": {"threshold": 0.9}}, "params: unknown key"),
+        ("/feedback", {"labels": [], "lables": []}, "lables: unknown key"),
+        ("/feedback", {"labels": [{"id": 1, "relation": 1, "wieght": 2}]}, "labels.0.wieght: "),
+        ("/feedback", {"labels": [{"id": "q" * 1001, "relation": 1}]}, "labels.0.id: "),
+        ("/feedback", {"labels": [{"id": 1, "relation": r} for r in (1, 1, -1)]}, "labels.2: "),
+    ],
+)
+def test_a_refusal_names_the_faulty_key(served, route, content, named):
+    response = served.client.post(route, json=content)
+    assert response.status_code == 400 and response.json()["message"].startswith(named)
+
+
+def test_a_server_with_workers_is_ready_and_names_its_versions(served):
+    assert served.client.get("/ready", headers={"Authorization": ""}).status_code == 200
+    assert served.client.get("/version").json() == {
+        "version": rcc.__version__,
+        "task": "pairs",
+        "model": ask(served, {})[0]["model"],
+    }
+
+
+def test_every_metric_that_an_alert_reads_is_served(served):
+    label(served)
+    ask(served)
+    rules = (ROOT / "deploy/alerts.yaml").read_text()
+    assert set(re.findall(r"rcc_\w+", rules)) <= {name.split()[0] for name in metrics(served)}
+
+
 def test_each_pair_has_its_own_status_and_the_metrics_count_them(served, parabola):
     good = {"x": parabola[0].tolist(), "y": [None, float("nan"), *parabola[1][2:]]}
     strange = {"x": [0] * 598 + [1, 2], "y": [1] + [0] * 598 + [3]}
@@ -90,11 +123,12 @@ def test_random_walks_move_the_gauges(served):
 
 
 @pytest.mark.parametrize("header", ["", "Bearer", "Bearer wrong", "Basic open sesame"])
-def test_the_token_guards_all_but_ping(served, header):
+def test_the_token_guards_all_but_the_probes(served, header):
     client, headers = served.client, {"Authorization": header}
     assert client.post("/invocations", json={"inputs": []}, headers=headers).status_code == 401
     assert client.post("/feedback", json={"labels": []}, headers=headers).status_code == 401
     assert client.get("/metrics", headers=headers).status_code == 401
+    assert client.get("/version", headers=headers).status_code == 401
     assert client.get("/ping", headers=headers).status_code == 200
 
 
@@ -142,13 +176,16 @@ def test_the_shadow_answers_unseen(served):
 
 
 def test_a_broken_folder_fails_labels_but_no_request(served):
-    log = served.folder / "pairs.jsonl"
-    log.unlink()
-    log.mkdir()
+    before = metrics(served)
+    assert before["rcc_captured_total failed"] == before["rcc_labels_total failed"] == 0
+    served.folder.rename(served.folder.with_name("moved away"))
+    served.folder.touch()
     assert ask(served, sent(7, id="lost"))[0]["id"] == "lost"
     assert "could not be stored" in label(served, lost=1)["message"]
-    assert metrics(served)["rcc_captured_total failed"] >= 1
-    served.folder.rename(served.folder.with_name("moved away"))
+    after = metrics(served)
+    assert after["rcc_captured_total failed"] >= 1
+    assert after["rcc_labels_total failed"] == after["rcc_feedback_requests_total 503"] == 1
+    served.folder.unlink()
     ask(served, sent(7, id="found"))
     assert label(served, found=1)["added"] == 1
 

@@ -37,7 +37,8 @@ def started(folder, *flags):
     log = folder / "log"
     command = [sys.executable, "-m", "rcc", "serve", "--model", "reci", "--port", "0", *flags]
     paths = os.pathsep.join([str(HERE), str(HERE.parents[2])])
-    environment = os.environ | {"RCC_PLUGINS": "moody", "PYTHONPATH": paths, "RCC_SERVE_TOKEN": ""}
+    environment = os.environ | {"RCC_PLUGINS": "moody", "PYTHONPATH": paths}
+    environment.pop("RCC_SERVE_TOKEN", None)
     with (
         log.open("w") as errors,
         subprocess.Popen(
@@ -59,7 +60,7 @@ def started(folder, *flags):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     with started(
-        tmp_path_factory.mktemp("server"), "--max-memory", "5", "--workers", "1"
+        tmp_path_factory.mktemp("server"), "--max-memory", "5", "--workers", "1", "--log-requests"
     ) as server:
         yield server
         assert "Traceback" not in server.log.read_text()
@@ -117,6 +118,14 @@ def test_a_stuck_worker_keeps_ping_alive_and_ends_when_its_client_leaves(server,
 def test_a_worker_that_dies_or_outgrows_its_limit_is_replaced(server, item, status):
     assert ask(server, item).status_code == status
     assert ask(server, PAIR).is_success
+
+
+def test_the_log_has_a_line_for_a_request_and_nothing_that_the_client_chose(server):
+    ask(server, {"id": "SECRET", "x": ["SECRET"], "SECRET": 1})
+    server.client.request("SECRET", "/SECRET?SECRET", headers={"X-Forwarded-For": "SECRET"})
+    wait_for(lambda: '"method": null, "route": null, "status": 404' in server.log.read_text())
+    assert '"method": "POST", "route": "/invocations", "status": 200' in server.log.read_text()
+    assert "SECRET" not in server.log.read_text()
 
 
 def test_large_bodies_are_shed_while_small_ones_pass_and_hanging_up_frees_the_room(server):

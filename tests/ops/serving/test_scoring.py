@@ -53,6 +53,27 @@ def test_joined_requests_keep_their_own_answers_and_ids(name):
     assert task.scores(answers[2]) == pytest.approx(task.scores(alone), abs=1e-9)
 
 
+@pytest.mark.parametrize("name", TASKS)
+def test_an_unknown_key_is_refused_by_name_and_a_long_id_is_never_replaced(name):
+    good = catalog.task(name).reference_inputs()[0]
+    changes = [{"ajust": [1]}, {"adjusted_for": None}, {"id": "q" * 1001}, {"id": ["q"]}]
+    inputs = [good | change for change in [*changes, {"id": "q" * 1000}]]
+    worker = scorer(name)
+    results = [result for item in inputs for result in worker.take({1: body(item)}).results]
+    *refused, answered = (answer for answer, _ in results)
+    assert [one["reason"].split(":")[0] for one in refused] == ["ajust", "adjusted_for", "id", "id"]
+    assert (refused[2]["id"], answered["id"]) == ("q" * 1001, "q" * 1000)
+    assert not (answered["reason"] or "").startswith("id")
+    assert not any(pair for _, pair in results[:4])
+
+
+def test_an_unknown_key_is_refused_beside_a_design_and_through_mlflows_input_type():
+    task = PairsTask()
+    item = task.reference_inputs()[0] | {"time": list(range(200)), "ajust": []}
+    (answer,) = task.answer(rcc.load(), [dict(task.input_type(**item))])
+    assert answer["verdict"] == "invalid" and answer["reason"].startswith("ajust: unknown key")
+
+
 def test_one_requests_failure_is_no_others(monkeypatch):
     worker, answer = scorer("pairs"), PairsTask.answer_with_pairs
 
@@ -159,7 +180,8 @@ def test_brackets_in_texts_are_not_counted_as_lists():
 def test_a_share_of_ids_is_captured_and_always_the_same(tmp_path):
     capture = Capture(CaptureWriter(tmp_path), rate=0.25)
     pairs = Pairs(Pair(np.eye(2), str(n % 400)) for n in range(800))
-    answers = [{"model": "m", "verdict": "undecided", "score": 0, "unfamiliar": False}] * 800
+    answer = {"model": "m", "verdict": "undecided", "score": 0, "unfamiliar": False}
+    answers = [answer | {"id": pair.id} for pair in pairs]
     capture.watch(Answered(None, answers, pairs, answers))
     capture.label({}).result()
     capture.close()

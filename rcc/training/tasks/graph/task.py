@@ -38,6 +38,7 @@ from rcc.training.tasks.base import (
     columns_cost,
     holding_cost,
     ids_of,
+    input_fault,
     size_of,
     term_count,
 )
@@ -53,7 +54,7 @@ Edges = list[tuple[Any, Any]] | None
 Links = Sequence[Sequence[str]]
 
 
-class _Input(Settings):
+class GraphInput(Settings):
     columns: dict[Any, list[Any]]
     categorical: list[Any] | None = None
     numeric: list[Any] | None = None
@@ -111,7 +112,9 @@ def _answer(model: GraphModel, record: Any) -> Record:
     try:
         if not isinstance(record, dict):
             raise InputError('An input is {"columns": {"name": [values], …}}.')
-        given = _Input.parse(record, "table")
+        if fault := input_fault(record, GraphInput.model_fields):
+            raise InputError(fault)
+        given = GraphInput.parse(record, "table")
         question = Question(
             outcome=given.target,
             is_joint=True,

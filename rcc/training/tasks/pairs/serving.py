@@ -1,11 +1,12 @@
 """Pairs as they come and go over HTTP."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from rcc.data.pairs import Pair as ReadPair
 from rcc.data.pairs import Pairs
@@ -22,6 +23,7 @@ from rcc.training.tasks.base import (
     columns_cost,
     holding_cost,
     ids_of,
+    input_fault,
     size_of,
     term_count,
 )
@@ -31,6 +33,9 @@ _LONGEST_REASON = 300
 
 
 class Pair(BaseModel):
+    # MLflow would otherwise drop an unknown key before `answer` could refuse it.
+    model_config = ConfigDict(extra="allow")
+
     x: list[Any]
     y: list[Any]
     adjust: Any = None
@@ -48,8 +53,9 @@ def answer_with_pairs(
     model: Learner, inputs: list[Record], threshold: float | None
 ) -> list[tuple[Record, ReadPair | None]]:
     """A pair with a design is left out: the verdict is not about its raw x and y."""
-    pairs = read_inputs(inputs)
-    is_plain = [_is_plain(item) for item in inputs]
+    pairs = read_inputs(inputs, Pair.model_fields)
+    # A refused input is an unreadable pair, to which `judge` gives its reason.
+    is_plain = [_is_plain(item) or bool(input_fault(item, Pair.model_fields)) for item in inputs]
     plain = iter(judge(model, pairs[np.array(is_plain, bool)], threshold))
     answers = []
     for item, pair, simple in zip(inputs, pairs, is_plain, strict=True):
@@ -59,9 +65,13 @@ def answer_with_pairs(
     return answers
 
 
-def read_inputs(inputs: list[Record]) -> Pairs:
+def read_inputs(inputs: list[Record], keys: Collection[str]) -> Pairs:
     pairs = Pairs(((item.get("x"), item.get("y")) for item in inputs), lenient=True)
-    return Pairs(replace(pair, id=id) for pair, id in zip(pairs, ids_of(inputs), strict=True))
+    faults = (input_fault(item, keys) for item in inputs)
+    return Pairs(
+        ReadPair.unreadable(id, fault) if fault else replace(pair, id=id)
+        for pair, id, fault in zip(pairs, ids_of(inputs), faults, strict=True)
+    )
 
 
 def cost(item: Record) -> Cost:
