@@ -35,6 +35,7 @@ COMMANDS = {
     "rollback": "rcc.cli.registry:Rollback",
     "verify": "rcc.cli.registry:Verify",
     "serve": "rcc.cli.serve",
+    "traffic": "rcc.cli.traffic",
     "drift": "rcc.cli.drift",
     "ui": "rcc.cli.registry:Ui",
 }

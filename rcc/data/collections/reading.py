@@ -12,8 +12,8 @@ import numpy as np
 
 from rcc.data.collections import layouts
 from rcc.data.collections.annotations import Collection
-from rcc.data.collections.capture import MARKER as CAPTURE_MARKER
 from rcc.data.collections.capture import read_captured
+from rcc.data.collections.capture_store import MARKER as CAPTURE_MARKER
 from rcc.data.collections.chalearn import PairsHeader, find_pairs_header, pairs_files, read_chalearn
 from rcc.data.collections.layouts import long_table_columns, read_long_table
 from rcc.data.columns import Column
@@ -185,6 +185,10 @@ def read_own_pairs(path: Source, weight: float = 1, options: ReadOptions | None 
     corpus = corpus[np.array([defect is None for _, defect in defects]) & (corpus.weights != 0)]
     if not label_signs(corpus.labels).any():
         raise InputError(f"{path}: No usable pair has a direction. Label some 1 or -1.")
+    if (Path(path).expanduser() / CAPTURE_MARKER).is_file():
+        # Training needs no user's id. A captured pair's group is the digest of its values.
+        renamed = zip(corpus.pairs, corpus.groups.tolist(), strict=True)
+        corpus = replace(corpus, pairs=Pairs(replace(pair, id=id) for pair, id in renamed))
     uses = Counter(corpus.pairs.ids)
     corpus = replace(
         corpus,

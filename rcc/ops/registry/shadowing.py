@@ -9,7 +9,8 @@ import numpy as np
 from mlflow.entities.model_registry import ModelVersion
 from scipy.stats import binomtest
 
-from rcc.data.collections.capture import MARKER, read_traffic
+from rcc.data.collections.capture import read_traffic
+from rcc.data.collections.capture_store import MARKER
 from rcc.data.pairs import Pairs
 from rcc.data.relations import RELATIONS, is_right
 from rcc.errors import InputError

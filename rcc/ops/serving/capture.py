@@ -39,6 +39,7 @@ _BUSY_SHARE = 0.05
 
 class _Labels(NamedTuple):
     relations: dict[str, str]
+    author: str | None
     outcomes: Future[dict[str, str]]
 
 
@@ -62,7 +63,7 @@ class Capture:
         self.writer, self._rate = writer, rate
         self.counts: Counter[str] = Counter()
         self.then: Callable[[list[Asked]], None] = lambda kept: None
-        self._queue: SimpleQueue[list[Asked] | _Labels | _Shadowed | None] = SimpleQueue()
+        self._queue: SimpleQueue[list[Asked | str] | _Labels | _Shadowed | None] = SimpleQueue()
         self._urgent = threading.Event()
         # Each has one thread that writes it, so their difference needs no lock.
         self._queued_bytes = self._done_bytes = 0
@@ -73,7 +74,7 @@ class Capture:
     def watch(self, answered: Answered) -> None:
         """Queue a batch. This never waits: pairs that the disk cannot keep up with are dropped."""
         self.counts["unsuitable"] += len(answered.answers) - len(answered.pairs)
-        batch = []
+        kept = {}
         for asked in map(Asked, answered.pairs, answered.verdicts):
             if not self._is_sampled(asked.pair.id):
                 self.counts["unsampled"] += 1
@@ -81,15 +82,15 @@ class Capture:
                 self.counts["dropped"] += 1
             else:
                 self._queued_bytes += held_bytes(asked)
-                batch.append(asked)
-        if batch:
-            self._queue.put(batch)
+                kept[id(asked.answer)] = asked
+        # The others pass on their ids, lest an earlier pair take a label that is meant for them.
+        self._queue.put([kept.get(id(one), str(one.get("id"))) for one in answered.answers])
 
     def add_shadow(self, batch: Sequence[Asked], answers: list[Record]) -> None:
         self._queue.put(_Shadowed(batch, answers))
 
-    def label(self, relations: dict[str, str]) -> Future[dict[str, str]]:
-        self._queue.put(labels := _Labels(relations, Future()))
+    def label(self, relations: dict[str, str], author: str | None = None) -> Future[dict[str, str]]:
+        self._queue.put(labels := _Labels(relations, author, Future()))
         self._urgent.set()
         return labels.outcomes
 
@@ -109,22 +110,30 @@ class Capture:
             self._urgent.wait(_GATHER_SECONDS)
             self._urgent.clear()
             items += [self._queue.get() for _ in range(self._queue.qsize())]
-            self._store([asked for item in items if isinstance(item, list) for asked in item])
+            questions: list[Asked | str] = []
             for item in items:
+                if isinstance(item, list):
+                    questions += item
+                    continue
+                # A label must not pass to a question that came after it.
+                self._store(questions)
+                questions = []
                 if isinstance(item, _Labels):
                     self._label(item)
                 elif isinstance(item, _Shadowed):
                     with suppress(OSError, InputError):
                         self.writer.add_shadow(*item)
+            self._store(questions)
             if None in items:
                 return
-            del items, item
+            del items, item, questions
 
-    def _store(self, batch: list[Asked]) -> None:
-        if not batch:
+    def _store(self, questions: list[Asked | str]) -> None:
+        if not questions:
             return
+        batch = [one for one in questions if isinstance(one, Asked)]
         try:
-            kept = self.writer.add(batch)
+            kept = self.writer.add(questions)
         except Exception as error:
             self.counts["failed"] += len(batch)
             self._say(f"Pairs cannot be captured: {error}")
@@ -139,7 +148,7 @@ class Capture:
     def _label(self, labels: _Labels) -> None:
         if labels.outcomes.set_running_or_notify_cancel():
             try:
-                labels.outcomes.set_result(self.writer.label(labels.relations))
+                labels.outcomes.set_result(self.writer.label(labels.relations, labels.author))
             except Exception as error:
                 self._say(f"Labels cannot be stored: {error}")
                 labels.outcomes.set_exception(error)
