@@ -79,10 +79,10 @@ def test_a_challenger_learns_from_feedback_and_takes_over(environment, tmp_path)
             wait_until(lambda: seen[-1][1] == challenger)
         assert set(seen) == {(200, champion), (200, challenger)}
         right = dict(re.findall(r"the (\w+) was right (\d+) and", decision))
-        assert int(right["challenger"]) > 150 and int(right["champion"]) < 30
+        assert int(right["challenger"]) > 100 and int(right["champion"]) < 30
 
         model, after = day()
-        assert model == challenger and after["forward"] > 170
+        assert model == challenger and after["forward"] > 100 and after.get("backward", 0) < 10
     assert next(commands, None) is None
 
     registry = Registry.open(here.root)

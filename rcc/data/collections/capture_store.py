@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from filelock import FileLock
 
 from rcc.data.sources import naming
 from rcc.errors import InputError
@@ -69,6 +68,9 @@ def format_version(folder: Path) -> int:
 
 def prepare_folder(folder: Path) -> None:
     """Create a capture, or bring one to today's format. A run that was killed is done again."""
+    # Imported late: a model that MLflow serves has no filelock.
+    from filelock import FileLock
+
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     names = {path.name for path in folder.glob("[!.]*")} - {"lost+found", DATABASE}
     if names and MARKER not in names:
