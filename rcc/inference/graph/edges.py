@@ -355,7 +355,7 @@ def settle(
 
 def keeps_every_link(model: GraphModel) -> bool:
     """A model without the search over orders keeps the edges with which it was registered."""
-    return isinstance(model.featurizer, SearchedFeatures)
+    return isinstance(getattr(model, "featurizer", None), SearchedFeatures)
 
 
 def _has_real_stage(model: GraphModel) -> bool:

@@ -57,7 +57,7 @@ def table():
 def test_without_a_promise_nothing_is_claimed_and_the_verdict_says_what_would_settle_it(table):
     verdict = rcc.infer(*table.values(), model=with_thresholds(None, 0.7, 0.7))
     assert (verdict.verdict, verdict.doubt.code) == ("undecided", "no_promise")
-    assert all(part in verdict.sentence for part in ("--tier", "--time", "change one"))
+    assert all(part in verdict.sentence for part in ("--tier", "--time", "experiment"))
     assert rcc.infer(*table.values(), model=with_thresholds(0.7, None, None)).verdict == "forward"
 
 

@@ -122,7 +122,7 @@ def test_series_that_the_first_release_served_are_still_served(decays):
     whole = np.round(100 * decays(400)).astype(int)
     values = whole.astype(float).tolist()
     same = [whole.tolist(), whole, whole.astype(np.float32), [*values, None], [*values, np.nan]]
-    inputs = [{"series": values}, *({"series": one, "id": 7, "note": "kept"} for one in same)]
+    inputs = [{"series": values}, *({"series": one, "id": 7} for one in same)]
     first, *others = TASK.answer(bundled("arrow"), inputs)
     assert first["verdict"] == "forward"
     assert [(one["id"], one["score"]) for one in others] == [("7", first["score"])] * len(same)
