@@ -251,8 +251,10 @@ def _complete_signature(
         path = download_artifacts(f"{logged.artifact_path}/MLmodel", dst_path=scratch)
         described = MlflowModel.load(path)
         described.signature.outputs = Schema(list(columns))
-        if fields := getattr(input_type, "model_fields", None):
-            for one in described.signature.inputs.inputs[0].type.properties:
+        fields = getattr(input_type, "model_fields", {})
+        # An entry point of the user's own may declare another input.
+        for one in getattr(described.signature.inputs.inputs[0].type, "properties", ()):
+            if one.name in fields:
                 one.required = fields[one.name].is_required()
         described.save(path)
         client.log_model_artifact(logged.model_id, path)

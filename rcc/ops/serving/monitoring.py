@@ -60,6 +60,8 @@ class Monitor:
         self._feedback = Counter(
             "rcc_feedback_requests", "Labelling requests", ["status"], registry=registry
         )
+        # From zero, so that an alert sees the first failure.
+        self._feedback.labels(503)
         self.accept_failures = Counter(
             "rcc_accept_failures", "Failed attempts to accept a connection", registry=registry
         )
