@@ -55,22 +55,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-log", action="store_true", help="log nothing to the workspace's MLflow store"
     )
     flags.add_json(parser)
-    add = parser.add_argument_group(
+    graphs = parser.add_argument_group(
         "with --task graph",
         "A method is bundled, a graph model, pc, ges, boss, direct_lingam, pcmci or "
         "module:function. A set is danube, sachs, sachs-untreated, your own table, or a folder "
         "with one table and edges.csv. --out writes Markdown and JSON.",
-    ).add_argument
+    )
+    add = graphs.add_argument
     add("--edges", metavar="EDGES.csv", help="the true edges of your table")
     add("--time", metavar="COLUMN", help="its rows are moments, ordered by this")
     add("--condition", metavar="COLUMN", help="its rows with one value come from one experiment")
-    add(
-        "--intervened",
-        nargs="+",
-        action="extend",
-        metavar="VALUE=COLUMN",
-        help="what a condition acted on; repeat a value for more columns",
-    )
+    flags.add_intervened(graphs)
     add(
         "--timeout",
         type=float,
@@ -113,13 +108,12 @@ def run(options: argparse.Namespace) -> None:
 
 def _graphs(options: argparse.Namespace) -> None:
     from rcc.api import load
-    from rcc.cli.graph import _intervened
     from rcc.preparation.question import Question
     from rcc.training.benchmark.graph.methods import open_methods
     from rcc.training.benchmark.graph.protocol import run_benchmark
     from rcc.training.benchmark.graph.sets import open_sets
 
-    targets = _intervened(options.intervened or [])
+    targets = flags.intervened(options)
     told = Question(time=options.time, condition=options.condition, intervened=targets)
     methods = open_methods(options.method or "bundled", lambda source: load(source, task="graph"))
     sets = open_sets(options.set, options.edges, told, flags.read_options(options))

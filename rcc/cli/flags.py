@@ -123,6 +123,28 @@ def add_page(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_intervened(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--intervened",
+        nargs="+",
+        action="extend",
+        metavar="VALUE=COLUMN",
+        help="what a condition acted on; repeat a value for more columns",
+    )
+
+
+def intervened(options: argparse.Namespace) -> dict[str, list[str]]:
+    targets: dict[str, list[str]] = {}
+    for text in getattr(options, "intervened", None) or []:
+        value, sign, column = text.rpartition("=")
+        if not sign:
+            raise InputError(
+                f"--intervened takes VALUE=COLUMN, such as treated=dose, not {text!r}."
+            )
+        targets.setdefault(value, []).extend([column] * bool(column))
+    return targets
+
+
 def add_weights(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--weights", metavar="COLUMN", help="sampling weights")
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from rcc.cli import flags
 from rcc.cli.output import print_json, print_table
-from rcc.errors import InputError
 
 if TYPE_CHECKING:
     from rcc.data.tables.table import Table
@@ -21,14 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--names", nargs="+", metavar="NAME", help="name every column, for a file with no header")
     add("--columns", nargs="+", metavar="COLUMN", help="use only these")
     add("--condition", metavar="COLUMN", help="rows with one value come from one experiment")
-    add(
-        "--intervened",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="VALUE=COLUMN",
-        help="what a condition acted on; repeat a value for more columns",
-    )
+    flags.add_intervened(parser)
     add("--skeleton", metavar="EDGES.csv", help="only direct these edges")
     add("--target", metavar="COLUMN", help="say whether predicting it is causal or anticausal")
     add(
@@ -91,21 +83,9 @@ def _find(options: argparse.Namespace, truth_path: str | None) -> tuple["Graph",
     from rcc.api import discover
 
     given = {name: value for name, value in vars(options).items() if name in _SEARCH_OPTIONS}
-    given |= flags.told(options) | {"intervened": _intervened(getattr(options, "intervened", []))}
+    given |= flags.told(options) | {"intervened": flags.intervened(options)}
     graph = discover(table, model=options.model, skeleton=skeleton, **given)
     return graph, {} if truth is None else graph.compare(truth)
-
-
-def _intervened(given: list[str]) -> dict[str, list[str]]:
-    targets: dict[str, list[str]] = {}
-    for text in given:
-        value, sign, column = text.rpartition("=")
-        if not sign:
-            raise InputError(
-                f"--intervened takes VALUE=COLUMN, such as treated=dose, not {text!r}."
-            )
-        targets.setdefault(value, []).extend([column] * bool(column))
-    return targets
 
 
 def _edges(path: str | None, table: "Table", encoding: str | None) -> list[tuple[str, str]] | None:

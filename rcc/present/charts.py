@@ -9,13 +9,12 @@ import numpy as np
 from rcc.inference.effects.curve import Curve
 from rcc.inference.effects.differences import Event
 from rcc.inference.effects.sample import Change
-from rcc.inference.effects.wording import figure
+from rcc.inference.effects.wording import EPOCH, figure
 from rcc.support.page import Markup
 from rcc.support.text import for_html
 
 _WIDTH, _HEIGHT, _EDGE = 320, 170, 22
 _LETTER = 7
-_EPOCH = np.datetime64("1970-01-01")
 Place = Callable[[float], float]
 
 
@@ -101,7 +100,7 @@ def _chart(
 ) -> Markup:
     heights, places = _ticks(*up), _ticks(*across)
     if is_date:
-        places = [(day, str(_EPOCH + round(day))) for day, _ in places[::2]]
+        places = [(day, str(EPOCH + round(day))) for day, _ in places[::2]]
     left = _LETTER * max((len(text) for _, text in heights), default=0) + 8
     overhang = _LETTER * max((len(text) for _, text in places), default=0) / 2
     x, y = (

@@ -19,7 +19,7 @@ from rcc.data.collections.annotations import Collection
 from rcc.data.collections.capture_store import DATABASE, MARKER, VALUE_TYPE, digest_of
 from rcc.data.columns import Kind
 from rcc.data.pairs import Pair, Pairs
-from rcc.data.relations import RELATIONS
+from rcc.data.relations import RELATIONS, mirror_labels
 from rcc.data.sources import naming
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
@@ -48,7 +48,6 @@ _NEWEST = """SELECT *,
     WHERE number < ? AND (relation IS NOT NULL OR NOT ?) ORDER BY number DESC LIMIT 200"""
 _ANSWERED = """SELECT digest, relation FROM pairs LEFT JOIN labels USING (id, digest)
     WHERE id = :id AND :id NOT IN superseded ORDER BY number DESC LIMIT 1"""
-_MIRRORED = {"forward": "backward", "backward": "forward"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,9 +103,10 @@ def agreed(folder: Path) -> list[tuple[Line, Pair]]:
 def contradicted(found: Sequence[tuple[Line, Pair]]) -> set[int]:
     """Return the places of the labelled pairs whose copies, either way round, disagree."""
     said = defaultdict(set)
-    for line, pair in found:
+    mirrored = mirror_labels(np.array([line["relation"] for line, _ in found])).tolist()
+    for (line, pair), mirror in zip(found, mirrored, strict=True):
         said[line["digest"]].add(line["relation"])
-        said[mirrored_digest(pair)].add(_MIRRORED.get(line["relation"], line["relation"]))
+        said[mirrored_digest(pair)].add(mirror)
     return {place for place, (line, _) in enumerate(found) if len(said[line["digest"]]) > 1}
 
 

@@ -84,8 +84,9 @@ def expire(folder: Path, days: float) -> int:
     if not 0 <= days < 1e5:
         raise InputError(f"The age must be a number of days from 0 to 100,000, not {days:g}.")
     before, total = (datetime.now(UTC) - timedelta(days)).isoformat(), 0
+    folder = _opened(folder)
     while True:
-        with store.writing(_opened(folder)) as database:
+        with store.writing(folder) as database:
             total += (count := database.execute(_EXPIRED, (before,)).rowcount)
             if not count:
                 for statement in _ORPHANS:

@@ -10,7 +10,7 @@ from rcc.inference.effects.curve import Curve
 from rcc.inference.effects.sample import Change
 from rcc.inference.effects.variables import Variable
 
-_EPOCH = np.datetime64("1970-01-01")
+EPOCH = np.datetime64("1970-01-01")
 
 
 def figures(values: Sequence[float], precision: float) -> list[str]:
@@ -72,7 +72,7 @@ class Wording:
         if not self.outcome.is_amount:
             return f"Overall, {self.subject} is {figure(100 * (values == values.max()).mean())}%."
         mean = float(values.mean())
-        usual = str(_EPOCH + round(mean)) if self.outcome.is_date else figure(mean, values.std())
+        usual = str(EPOCH + round(mean)) if self.outcome.is_date else figure(mean, values.std())
         return f"The average of {self.subject} is {usual}."
 
     @property
@@ -96,9 +96,7 @@ class Wording:
         precision = (curve.cause[-1] - curve.cause[0]) / 5
         is_whole = bool((self.cause.levels % 1 == 0).all())
         start, stop = (
-            str(_EPOCH + round(v))
-            if self.cause.is_date
-            else figure(v, max(precision, 4 * is_whole))
+            str(EPOCH + round(v)) if self.cause.is_date else figure(v, max(precision, 4 * is_whole))
             for v in curve.contrast[:2]
         )
         if curve.shape == "jumps":

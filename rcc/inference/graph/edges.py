@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, ndtr
 from scipy.stats import false_discovery_control
-from sklearn.isotonic import isotonic_regression
 
 from rcc.data.columns import Column, Kind
 from rcc.data.corpus import MOST_COARSE_VALUES
 from rcc.diagnostics import Code, remark
 from rcc.inference.graph.blocks import find_blocks, retested, within
 from rcc.inference.graph.experiments import search_experiments
+from rcc.inference.graph.signs import edge_signs
 from rcc.inference.graph.structure import Grounds
-from rcc.models.graph.basis import Basis, Variables, sampled_rows
-from rcc.models.graph.independence import STATISTICS, dependence, own_term
+from rcc.models.graph.basis import Basis, Variables
+from rcc.models.graph.independence import STATISTICS, dependence
 from rcc.models.graph.model import GraphModel
 from rcc.models.graph.search import (
     BACKWARD,
@@ -46,8 +46,6 @@ _SURE = 0.97
 _INDEPENDENT = 2.0
 # A collider turns even odds into a share of 8/9, which passes SETTLED.
 _COLLIDER_ODDS = 8
-# A monotone curve may miss this share of the cause's term, plus this many rows' worth of noise.
-_MOST_MISSED, _NOISE = 0.1, 6
 _FEWEST_OF_A_LEVEL = 5
 _MOST_ODD_SHARE = 0.2
 # Numbers with no more levels than this are as good as categories.
@@ -188,38 +186,6 @@ def _passes_on(basis: Basis, a: Ints, middle: Ints, b: Ints) -> Flags:
         dependence(basis, ends, held).strength for held in (ends[:, :0], middle[:, None])
     )
     return np.asarray((alone > _PLAIN) & (given < _SEPARATED))
-
-
-def edge_signs(
-    columns: Sequence[Column], table: Variables, basis: Basis, edges: Flags, oriented: Flags
-) -> Ints:
-    """Return 1, -1, or 0 for categories and for curves that turn. All are in the table's order."""
-    signs = np.zeros(edges.shape, int)
-    rows = sampled_rows(len(columns[0].values), table.uniform.shape[1])
-    for cause, effect in np.argwhere(edges):
-        if table.kinds[cause] == table.kinds[effect] == Kind.NUMERIC:
-            # Beside an edge of unknown direction, only a sure cause of an end is no collider.
-            held = (
-                edges[:, effect] if oriented[cause, effect] else oriented[:, [cause, effect]].any(1)
-            )
-            others = np.setdiff1d(np.flatnonzero(held), cause)
-            term, rest = own_term(basis, cause, effect, others)
-            used = ~np.isnan(term)
-            if used.any():
-                x, y = (columns[j].values[rows][used] for j in (cause, effect))
-                # The table may hold a column upside down.
-                ranks = table.uniform[effect, used]
-                upright = int(np.sign(ranks[y.argmax()] - ranks[y.argmin()]))
-                signs[cause, effect] = upright * _trend(term[used][np.argsort(x)], rest[used].var())
-    return signs
-
-
-def _trend(curve: Floats, noise: float) -> int:
-    rising, falling = (np.square(isotonic_regression(c) - c).sum() for c in (curve, -curve))
-    missed, whole = min(rising, falling), curve.var() * len(curve)
-    if missed >= min(_MOST_MISSED * whole + _NOISE * noise, whole / 2):
-        return 0
-    return 1 if rising < falling else -1
 
 
 def without_rare_levels(column: Column) -> Column:

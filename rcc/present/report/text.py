@@ -45,7 +45,7 @@ def leading(findings: Sequence[Finding]) -> list[Finding]:
     causes = [one for one in findings if one.role == "cause" or one.is_asked]
     associations = [one for one in findings if one.role == "unknown" and not one.is_asked]
     shown = [*causes, *associations]
-    return [f for f in shown if f.readings.sure and f.is_estimate and (f.is_linked or f.is_asked)]
+    return [f for f in shown if f.readings.sure and f.is_estimate]
 
 
 def unsettled(findings: Sequence[Finding]) -> list[str]:
@@ -108,7 +108,7 @@ def sentence(finding: Finding) -> str:
 def as_text(
     title: str, findings: Sequence[Finding], left_out: Mapping[str, str], advice: Sequence[str]
 ) -> str:
-    shown = [one for one in findings if one.is_linked or one.is_asked or one.role == "cause"]
+    shown = [one for one in findings if one.is_linked or one.is_asked]
     shown, lines = shown[:_MOST_ROWS], [title, ""]
     if shown:
         say = shown[0].readings.wording
