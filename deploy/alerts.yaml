@@ -29,11 +29,19 @@ groups:
 
       - alert: RccSheddingLoad
         expr: >-
-          sum by (instance) (rate(rcc_requests_total{status=~"429|503"}[5m]))
+          sum by (instance) (rate(rcc_requests_total{status="503"}[5m]))
           / sum by (instance) (rate(rcc_requests_total[5m])) > 0.05
         for: 10m
         labels: {severity: page}
         annotations: {summary: Over 5% of requests are turned away. Add workers.}
+
+      - alert: RccRequestsRefused
+        expr: >-
+          sum by (instance) (rate(rcc_requests_total{status=~"4.."}[5m]))
+          / sum by (instance) (rate(rcc_requests_total[5m])) > 0.05
+        for: 30m
+        labels: {severity: ticket}
+        annotations: {summary: Over 5% of requests are refused or abandoned. The status says why.}
 
       - alert: RccSlow
         expr: histogram_quantile(0.99, sum by (instance, le) (rate(rcc_request_seconds_bucket[5m]))) > 5
@@ -65,6 +73,14 @@ groups:
         for: 30m
         labels: {severity: ticket}
         annotations: {summary: Over a quarter of recent pairs are unlike the training corpus.}
+
+      - alert: RccInvalidInputs
+        expr: >-
+          sum by (instance) (rate(rcc_answers_total{verdict="invalid"}[5m]))
+          / sum by (instance) (rate(rcc_answers_total[5m])) > 0.25
+        for: 30m
+        labels: {severity: ticket}
+        annotations: {summary: Over a quarter of inputs are invalid. Their answers give the reason.}
 
       - alert: RccLabelsFailing
         expr: increase(rcc_labels_total{outcome="failed"}[10m]) > 0

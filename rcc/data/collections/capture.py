@@ -3,7 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -48,6 +48,9 @@ _NEWEST = """SELECT *,
     WHERE number < ? AND (relation IS NOT NULL OR NOT ?) ORDER BY number DESC LIMIT 200"""
 _ANSWERED = """SELECT digest, relation FROM pairs LEFT JOIN labels USING (id, digest)
     WHERE id = :id AND :id NOT IN superseded ORDER BY number DESC LIMIT 1"""
+_SUPERSEDE = "REPLACE INTO superseded SELECT id FROM pairs WHERE id = ? LIMIT 1"
+# Ids that wait for a working disk. This bounds their memory.
+_MOST_UNWRITTEN = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,6 +165,7 @@ class CaptureWriter:
     def __init__(self, folder: str | Path, most_bytes: float = float("inf")) -> None:
         self.folder = Path(folder).expanduser().absolute()
         self._most_bytes = most_bytes
+        self._unwritten: set[str] = set()
         store.prepare_folder(self.folder)
 
     def size(self) -> int:
@@ -174,20 +178,18 @@ class CaptureWriter:
 
         A text is the id of a question that is not kept. No earlier pair may take its label.
         """
-        kept = []
-        with self._writing() as database:
-            for asked in batch:
-                if (
-                    isinstance(asked, Asked)
-                    and _size(database) + asked.pair.values.nbytes < self._most_bytes
-                ):
-                    store.add_pair(database, _pair_line(asked), asked.values)
-                    kept.append(asked)
-                else:
-                    database.execute(
-                        "REPLACE INTO superseded SELECT id FROM pairs WHERE id = ? LIMIT 1",
-                        (asked if isinstance(asked, str) else asked.pair.id,),
-                    )
+        batch, kept = list(batch), []
+        try:
+            with self._writing() as database:
+                for asked in batch:
+                    if isinstance(asked, Asked) and self._has_room(database, asked):
+                        store.add_pair(database, _pair_line(asked), asked.values)
+                        kept.append(asked)
+                    else:
+                        database.execute(_SUPERSEDE, (_id_of(asked),))
+        except Exception:
+            self._note_unwritten(map(_id_of, batch))
+            raise
         return kept
 
     def add_shadow(self, batch: Sequence[Asked], answers: Sequence[Mapping[str, Any]]) -> None:
@@ -217,16 +219,33 @@ class CaptureWriter:
                     database.execute(store.ADD_LABEL, line | {"digest": found["digest"]})
         return outcomes
 
-    def _writing(self) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
         # The folder may have been moved away, to start a new one.
         if not (self.folder / MARKER).exists():
             store.prepare_folder(self.folder)
-        return store.writing(self.folder)
+        with store.writing(self.folder) as database:
+            database.executemany(_SUPERSEDE, zip(self._unwritten))
+            yield database
+        self._unwritten.clear()
+
+    def _note_unwritten(self, ids: Iterable[str]) -> None:
+        """Once the disk works again, an earlier pair must not take these questions' labels."""
+        new = set(ids)
+        with suppress(OSError, InputError), store.reading(self.folder) as database:
+            new = {id for id in new if database.execute(_ANSWERED, {"id": id}).fetchone()}
+        if len(self._unwritten) < _MOST_UNWRITTEN:
+            self._unwritten |= new
+
+    def _has_room(self, database: sqlite3.Connection, asked: Asked) -> bool:
+        pages, size = (
+            database.execute(f"PRAGMA page_{what}").fetchone()[0] for what in ("count", "size")
+        )
+        return bool(pages * size + asked.pair.values.nbytes < self._most_bytes)
 
 
-def _size(database: sqlite3.Connection) -> int:
-    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    return int(database.execute(query).fetchone()[0])
+def _id_of(asked: Asked | str) -> str:
+    return asked if isinstance(asked, str) else asked.pair.id
 
 
 def _pair_line(asked: Asked) -> Line:

@@ -104,7 +104,8 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
 def writing(folder: Path) -> Iterator[sqlite3.Connection]:
     """Yield a transaction, which is on disk when the block ends."""
     with _named_errors(), closing(_connect(folder / DATABASE)) as database, database:
-        database.execute("BEGIN IMMEDIATE")
+        # A commit deletes the journal, which by default a power cut could bring back.
+        database.executescript("PRAGMA synchronous = EXTRA; BEGIN IMMEDIATE")
         yield database
 
 

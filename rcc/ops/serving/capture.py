@@ -13,7 +13,6 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from rcc.data.collections.capture import Asked, CaptureWriter
-from rcc.errors import InputError
 from rcc.models.base import Model
 from rcc.ops.serving.limits import RefusalError
 from rcc.ops.serving.pool import Answered
@@ -21,7 +20,7 @@ from rcc.ops.serving.worker import Worker
 from rcc.training.tasks.base import Record
 
 # Pairs wait this long to be written together, and are lost if the server is killed meanwhile.
-_GATHER_SECONDS = 0.05
+_GATHER_SECONDS = 0.2
 # The part of a server's time to stop that is for writing what is left.
 _CLOSE_SECONDS = 2
 # It holds the values of several requests of the default size limit.
@@ -46,6 +45,7 @@ class _Labels(NamedTuple):
 class _Shadowed(NamedTuple):
     batch: Sequence[Asked]
     answers: list[Record]
+    counts: Counter[str]
 
 
 def held_bytes(asked: Asked) -> int:
@@ -61,7 +61,7 @@ class Capture:
 
     def __init__(self, writer: CaptureWriter, rate: float = 1) -> None:
         self.writer, self._rate = writer, rate
-        self.counts: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter(full=0)
         self.then: Callable[[list[Asked]], None] = lambda kept: None
         self._queue: SimpleQueue[list[Asked | str] | _Labels | _Shadowed | None] = SimpleQueue()
         self._urgent = threading.Event()
@@ -86,8 +86,8 @@ class Capture:
         # The others pass on their ids, lest an earlier pair take a label that is meant for them.
         self._queue.put([kept.get(id(one), str(one.get("id"))) for one in answered.answers])
 
-    def add_shadow(self, batch: Sequence[Asked], answers: list[Record]) -> None:
-        self._queue.put(_Shadowed(batch, answers))
+    def add_shadow(self, shadowed: _Shadowed) -> None:
+        self._queue.put(shadowed)
 
     def label(self, relations: dict[str, str], author: str | None = None) -> Future[dict[str, str]]:
         self._queue.put(labels := _Labels(relations, author, Future()))
@@ -121,8 +121,7 @@ class Capture:
                 if isinstance(item, _Labels):
                     self._label(item)
                 elif isinstance(item, _Shadowed):
-                    with suppress(OSError, InputError):
-                        self.writer.add_shadow(*item)
+                    self._shadow(item)
             self._store(questions)
             if None in items:
                 return
@@ -152,6 +151,15 @@ class Capture:
             except Exception as error:
                 self._say(f"Labels cannot be stored: {error}")
                 labels.outcomes.set_exception(error)
+
+    def _shadow(self, shadowed: _Shadowed) -> None:
+        try:
+            self.writer.add_shadow(shadowed.batch, shadowed.answers)
+        except Exception as error:
+            shadowed.counts["failed"] += len(shadowed.batch)
+            self._say(f"The shadow's answers cannot be stored: {error}")
+        else:
+            shadowed.counts["answered"] += len(shadowed.batch)
 
     def _say(self, message: str) -> None:
         if message not in self._said:
@@ -192,7 +200,7 @@ class Shadow:
                 await asyncio.sleep(1)
 
     async def catch_up(self) -> None:
-        await asyncio.sleep(_REST_SECONDS)
+        await asyncio.sleep(_GATHER_SECONDS + _REST_SECONDS)
         while self._queued_bytes > self._done_bytes:
             await asyncio.sleep(_REST_SECONDS)
 
@@ -216,12 +224,12 @@ class Shadow:
         is_version = name.startswith("models:/")
         batch = [asked for asked in taken if not (is_version and asked.answer["model"] == name)]
         self.counts["same_model"] += len(taken) - len(batch)
-        outcome = "failed"
         try:
             if batch:
                 answers = await self.worker.call("judge", [asked.pair for asked in batch])
-                self._capture.add_shadow(batch, answers)
-            outcome = "answered"
+                self._capture.add_shadow(_Shadowed(batch, answers, self.counts))
+        except RefusalError:
+            self.counts["failed"] += len(batch)
+            raise
         finally:
-            self.counts[outcome] += len(batch)
             self._done_bytes += sum(map(held_bytes, taken))

@@ -51,6 +51,10 @@ class LagInput(_Input, lag.LagInput):
     pass
 
 
+class OtherInput(BaseModel):
+    """Any other object is answered too, with a `reason` that says what is wrong with it."""
+
+
 class Diagnostic(BaseModel):
     code: str
     columns: list[str]
@@ -186,6 +190,7 @@ _REFUSALS = {
     401: "The token is missing or wrong",
     404: "Nothing is captured",
     408: "The body stopped arriving",
+    409: "Two labels of one id differ",
     413: "The request is over a limit",
     500: "The model failed",
     503: "The server cannot answer now; it is safe to send again",
@@ -196,6 +201,7 @@ _REFUSALS = {
 def describe(task: str) -> Record:
     """A plugin's task takes and returns any objects."""
     one, answer = _TASKS.get(task, (Record, Record))
+    one = one | OtherInput if task in _TASKS else one
     inputs = create_model("Inputs", __base__=_Closed, inputs=(list[one], ...))  # type: ignore[valid-type]
     answers = create_model("Predictions", predictions=(list[answer], ...))  # type: ignore[valid-type]
     models: list[type[BaseModel]] = [inputs, answers, Feedback, Receipt, Version, Refusal]
@@ -224,7 +230,7 @@ def describe(task: str) -> Record:
         "info": {"title": f"rcc-causal: {task}", "version": rcc.__version__},
         "paths": {
             "/invocations": route("predict", inputs, answers, 400, 401, 408, 413, 500, 503),
-            "/feedback": route("label", Feedback, Receipt, 400, 401, 404, 408, 413, 503),
+            "/feedback": route("label", Feedback, Receipt, 400, 401, 404, 408, 409, 413, 503),
             "/metrics": route("metrics", None, None, 401),
             "/version": route("version", None, Version, 401),
             "/ready": route("ready", None, None, 503),

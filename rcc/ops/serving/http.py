@@ -50,12 +50,12 @@ def parse_labels(body: bytes) -> tuple[dict[str, str], str | None]:
             raise RefusalError(400, f"labels.{position}.id: Give the pair's id. {_EXPECTED}")
         given = label.get("relation")
         try:
-            (relation,) = as_labels(given if type(given) in (str, int) else None).tolist()
+            (relation,) = as_labels(given if type(given) in (str, int, float) else None).tolist()
         except InputError:
             choices = f"{', '.join(LABELS)}, 1, -1 or 0"
             raise RefusalError(400, f"labels.{position}.relation: Use {choices}.") from None
         if relations.setdefault(id, relation) != relation:
-            raise RefusalError(400, f"labels.{position}: An earlier label of this id differs.")
+            raise RefusalError(409, f"labels.{position}: An earlier label of this id differs.")
     return relations, author
 
 

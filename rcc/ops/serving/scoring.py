@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections import deque
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from secrets import token_hex
@@ -16,14 +17,17 @@ from rcc.data.pairs import Pair, Pairs
 from rcc.models.base import Model
 from rcc.ops.serving.limits import Limits, RefusalError, parse_inputs
 from rcc.plugins import use_plugins
-from rcc.training.tasks.base import Cost, Record, Task, ids_of, own_id
+from rcc.support.compiled import thread_limit
+from rcc.training.tasks.base import Cost, Record, Task, ids_of, input_fault, own_id
 
 # The estimated work of a short request, and of one step of a long one.
 STEP_SECONDS = 0.25
+# For less work than this, starting threads costs more than they save.
+_THREADED_SECONDS = 0.05
 _FAILED = "The model failed on this request. The server's log says why."
 
 Reply = bytes | RefusalError
-Results = list[tuple[Record, Pair | None]]
+Result = tuple[Record, Pair | None]
 
 
 @dataclass
@@ -33,7 +37,7 @@ class Step:
     A request with no reply is `begun`, and needs more steps, or is long and must be sent again.
     """
 
-    results: Results = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
     replies: dict[int, Reply] = field(default_factory=dict)
     begun: int | None = None
 
@@ -136,8 +140,11 @@ class Scorer:
 
     def _answer(self, parts: list[tuple[_Request, list[_Input]]], step: Step) -> None:
         first, inputs = parts[0][0], [one for _, part in parts for one in part]
+        is_brief = sum(one.cost.seconds for one in inputs) < _THREADED_SECONDS
         try:
-            results = first.task.answer_with_pairs(first.model, [one.item for one in inputs])
+            with thread_limit(1 if is_brief else None):
+                results = first.task.answer_with_pairs(first.model, [one.item for one in inputs])
+            results = list(map(partial(_checked, first.task), inputs, results))
             texts = iter([_as_json(answer) for answer, _ in results])
             step.results += list(map(_to_keep, inputs, results))
         except Exception as error:
@@ -155,7 +162,17 @@ class Scorer:
                 step.replies[request.number] = f'{{"predictions":[{listed}]}}'.encode()
 
 
-def _to_keep(one: _Input, result: tuple[Record, Pair | None]) -> tuple[Record, Pair | None]:
+def _checked(task: Task, one: _Input, result: Result) -> Result:
+    """A typed input refuses unknown keys, unless it lets them through to its task."""
+    config = getattr(task.input_type, "model_config", None)
+    if config is None or config.get("extra") == "allow":
+        return result
+    keys = [spec.alias or name for name, spec in task.input_type.model_fields.items()]
+    fault = input_fault(one.item, keys)
+    return ({"id": own_id(one.item), "reason": fault}, None) if fault else result
+
+
+def _to_keep(one: _Input, result: Result) -> Result:
     """A position is no id to keep: a label for pair "1" would go to whoever asked last."""
     answer, pair = result
     return (answer, replace(pair, id=token_hex(8))) if pair and not one.has_id else result

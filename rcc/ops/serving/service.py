@@ -266,6 +266,8 @@ async def _serve(options: Options, listener: socket.socket, host: str) -> None:
             log_level="warning",
             access_log=False,
             lifespan="off",
+            proxy_headers=False,
+            server_header=False,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         await uvicorn.Server(config).serve([listener])

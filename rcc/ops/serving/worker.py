@@ -11,12 +11,14 @@ import pickle
 import signal
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
+from rcc.errors import InputWarning
 from rcc.models.base import Model
 from rcc.ops.serving.limits import Limits, RefusalError
 from rcc.plugins import named_plugins
@@ -159,6 +161,8 @@ def _main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     own_this_process()
+    # They may quote a client's values, which must not reach the log.
+    warnings.simplefilter("ignore", InputWarning)
     calls, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     # What a plugin prints must not get among the results.
     os.dup2(2, 1)

@@ -8,6 +8,10 @@ from rcc.training.tasks.pairs.task import PairsTask
 
 _answer = PairsTask.answer_with_pairs
 
+# A worker that starts meanwhile is not ready.
+while Path("hold").exists():
+    time.sleep(0.05)
+
 
 def answer_with_pairs(self, model, inputs):
     for item in inputs:

@@ -69,14 +69,16 @@ def is_described(description, route, value, status=None):
 @pytest.mark.parametrize("name", TASKS)
 def test_each_tasks_inputs_and_answers_fit_its_description(name):
     description, worker = describe(name), scorer(name)
+    schemas = description["components"]["schemas"]
+    typed, other = schemas["Inputs"]["properties"]["inputs"]["items"]["anyOf"]
+    assert other["$ref"].endswith("/OtherInput")
     good = catalog.task(name).reference_inputs()[0]
     inputs = [good | change for change in [{}, {"id": 7}, *OPTIONS.get(name, [])]]
     for item in [*inputs, {}, good | {"ajust": []}]:
         reply = json.loads(worker.take({1: body(item)}).replies[1])
         assert is_described(description, "/invocations", reply, 200), reply
-        assert is_described(description, "/invocations", {"inputs": [item]}) == (item in inputs)
-    schemas = description["components"]["schemas"]
-    described = schemas[schemas["Inputs"]["properties"]["inputs"]["items"]["$ref"].split("/")[-1]]
+        assert fits(item, typed, description) == (item in inputs)
+    described = schemas[typed["$ref"].split("/")[-1]]
     taken = reply["predictions"][0]["reason"].rstrip(".").partition("The keys are ")[2].split(", ")
     assert set(taken) == set(described["properties"]) and described["additionalProperties"] is False
 

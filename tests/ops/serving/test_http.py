@@ -1,15 +1,18 @@
 import json
 import re
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import rcc
-from rcc.data.collections.capture import read_traffic
+from rcc.data.collections.capture import CaptureWriter, read_traffic
 from rcc.data.collections.reading import read_labelled
+from rcc.ops.serving.contract import describe
 from tests.conftest import ROOT
+from tests.ops.serving.test_process import wait_for
 
 pytestmark = pytest.mark.xdist_group("served")
 
@@ -69,7 +72,6 @@ def test_a_bad_body_gets_a_short_refusal_that_does_not_echo_it(served, body, sta
         ("/feedback", {"labels": [], "lables": []}, "lables: unknown key"),
         ("/feedback", {"labels": [{"id": 1, "relation": 1, "wieght": 2}]}, "labels.0.wieght: "),
         ("/feedback", {"labels": [{"id": "q" * 1001, "relation": 1}]}, "labels.0.id: "),
-        ("/feedback", {"labels": [{"id": 1, "relation": r} for r in (1, 1, -1)]}, "labels.2: "),
     ],
 )
 def test_a_refusal_names_the_faulty_key(served, route, content, named):
@@ -86,23 +88,33 @@ def test_a_server_with_workers_is_ready_and_names_its_versions(served):
     }
 
 
-def test_every_metric_that_an_alert_reads_is_served(served):
+def test_every_metric_that_an_alert_reads_is_served_and_every_failure_has_an_alert(served):
     label(served)
     ask(served)
     rules = (ROOT / "deploy/alerts.yaml").read_text()
     assert set(re.findall(r"rcc_\w+", rules)) <= {name.split()[0] for name in metrics(served)}
+    for name, *outcome in map(str.split, metrics(served)):
+        if re.search("(failures|failures_total|restarts)$", name):
+            assert name in rules
+        # The shadow drops pairs by design, to spare the workers.
+        if outcome in (["failed"], ["full"]) and name.endswith("_total"):
+            assert re.search(rf"{name}{{outcome=[^}}]*{outcome[0]}", rules)
+    watched = "|".join(re.findall(r'rcc_requests_total{status=~?"(.*?)"', rules))
+    statuses = describe("pairs")["paths"]["/invocations"]["post"]["responses"]
+    assert [status for status in statuses if not re.fullmatch(watched, status)] == ["200"]
 
 
 def test_each_pair_has_its_own_status_and_the_metrics_count_them(served, parabola):
     good = {"x": parabola[0].tolist(), "y": [None, float("nan"), *parabola[1][2:]]}
     strange = {"x": [0] * 598 + [1, 2], "y": [1] + [0] * 598 + [3]}
     bad = [{"x": [1]}, {"x": [[1], {}], "y": [1, 2]}, {"x": "ab", "y": 5}]
+    bad.append({"x": [], "y": [], "time": []})
     before = metrics(served)
     answers = ask(served, good, strange, *bad, {"x": [10**400, 1], "y": [1, 1]})
-    assert [a["verdict"] for a in answers] == ["forward", "undecided", *["invalid"] * 4]
+    assert [a["verdict"] for a in answers] == ["forward", "undecided", *["invalid"] * 5]
     assert answers[0]["dropped_rows"] == 2
     grown = {name: value - before.get(name, 0) for name, value in metrics(served).items()}
-    assert (grown["rcc_unfamiliar_answers_total"], grown["rcc_answers_total invalid"]) == (1, 4)
+    assert (grown["rcc_unfamiliar_answers_total"], grown["rcc_answers_total invalid"]) == (1, 5)
     assert ask(served) == []
 
 
@@ -162,6 +174,21 @@ def test_one_faulty_label_refuses_them_all(served, faulty):
     assert read_traffic(served.folder, last=1).records.relation.isna().all()
 
 
+def test_contradictory_labels_are_refused(served):
+    ask(served, sent(5, id="both"))
+    labels = [{"id": "both", "relation": relation} for relation in (1, "forward", -1)]
+    response = served.client.post("/feedback", json={"labels": labels})
+    assert response.status_code == 409 and response.json()["message"].startswith("labels.2: ")
+    assert read_traffic(served.folder, last=1).records.relation.isna().all()
+
+
+def test_a_label_does_not_reach_the_first_question_after_a_second_that_is_not_kept(served):
+    first = sent(8, id="twice")
+    ask(served, first)
+    ask(served, first | {"x": first["y"], "y": first["x"], "time": list(range(200))})
+    assert label(served, twice=1)["unknown"] == ["twice"]
+
+
 def test_the_shadow_answers_unseen(served):
     item = sent(6, id="shadowed")
     (answer,) = ask(served, item)
@@ -173,6 +200,12 @@ def test_the_shadow_answers_unseen(served):
     own = rcc.infer(item["x"], item["y"], model=rcc.load("reci"))
     assert (record.shadow_model, record.shadow_score) == (own.model, own.score)
     assert record.model == answer["model"] != own.model
+
+
+def test_shadow_answers_that_cannot_be_stored_count_as_failed(served, monkeypatch):
+    monkeypatch.setattr(CaptureWriter, "add_shadow", Mock(side_effect=OSError))
+    ask(served, sent(9))
+    wait_for(lambda: metrics(served)["rcc_shadowed_total failed"])
 
 
 def test_a_broken_folder_fails_labels_but_no_request(served):

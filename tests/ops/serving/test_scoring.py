@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import create_model
 
 import rcc
 from rcc import catalog
@@ -72,6 +73,16 @@ def test_an_unknown_key_is_refused_beside_a_design_and_through_mlflows_input_typ
     item = task.reference_inputs()[0] | {"time": list(range(200)), "ajust": []}
     (answer,) = task.answer(rcc.load(), [dict(task.input_type(**item))])
     assert answer["verdict"] == "invalid" and answer["reason"].startswith("ajust: unknown key")
+
+
+def test_a_task_that_only_declares_a_typed_input_has_unknown_keys_refused(monkeypatch):
+    worker = scorer("pairs")
+    monkeypatch.setattr(PairsTask, "input_type", create_model("Typed", readings=(list, ...)))
+    monkeypatch.setattr(PairsTask, "answer_with_pairs", lambda *_: [({"rises": 1}, None)] * 2)
+    reply = worker.take({1: body({"readings": [], "id": 7}, {"readings": [], "lag": 1})}).replies[1]
+    answered, refused = json.loads(reply)["predictions"]
+    assert answered == {"rises": 1}
+    assert refused == {"id": "2", "reason": "lag: unknown key. The keys are readings, id."}
 
 
 def test_one_requests_failure_is_no_others(monkeypatch):

@@ -95,7 +95,8 @@ def cost(item: Record) -> Cost:
 
 
 def _is_plain(item: Record) -> bool:
-    return all(item.get(key) is None for key in (*_DESIGN, "numeric"))
+    """A pair with no rows is refused for that, whatever its design."""
+    return item.get("x") == [] or all(item.get(key) is None for key in (*_DESIGN, "numeric"))
 
 
 def _numeric(item: Record) -> list[str]:
