@@ -80,6 +80,8 @@ services:
     environment:
       MLFLOW_TRACKING_URI: http://mlflow:5000
       RCC_SERVE_TOKEN: ${RCC_SERVE_TOKEN:?Set it in deploy/.env}
+      # Optional. Without it, the token that asks also labels.
+      RCC_FEEDBACK_TOKEN: ${RCC_FEEDBACK_TOKEN:-$RCC_SERVE_TOKEN}
     depends_on:
       mlflow: {condition: service_healthy}
     ports: ["127.0.0.1:5001:5001"]

@@ -3,6 +3,7 @@
 import re
 import shlex
 import tomllib
+from subprocess import check_output
 from urllib.parse import urlsplit
 
 from mlflow.cli import server
@@ -25,7 +26,15 @@ def test_no_secret_has_a_default():
     for service in SERVICES.values():
         variables = service["environment"].items()
         secrets = [text for key, text in variables if re.search("PASSWORD|SECRET|TOKEN|AUTH", key)]
-        assert secrets and all(re.search(r"\$\{\w+:\?", text) for text in secrets)
+        assert secrets and all(re.search(r"\$\{\w+:(\?|-\$\w+})", text) for text in secrets)
+
+
+def test_the_token_for_labels_is_optional_and_never_empty():
+    given = SERVICES["server"]["environment"]["RCC_FEEDBACK_TOKEN"]
+    for own, expected in [("label", "label"), ("", "ask"), (None, "ask")]:
+        tokens = {"RCC_SERVE_TOKEN": "ask"} | ({} if own is None else {"RCC_FEEDBACK_TOKEN": own})
+        # Compose substitutes as the shell does.
+        assert check_output(f"printf {given}", shell=True, env=tokens, text=True) == expected
 
 
 def test_the_image_is_given_what_the_wheel_needs_and_nothing_else():
