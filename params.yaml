@@ -18,8 +18,9 @@ real:
   test_folds: [0]
 
 own:
-  path: null # a labelled collection of your own pairs, or null
+  path: null # a labelled collection of your own pairs, a list of them, or null
   weight: 1 # one of your pairs counts as this many simulated ones
+  push: false # whether `dvc push` may upload their snapshots, with every value
 
 audit:
   pairs: 4000 # sampled to look for shortcuts

@@ -17,11 +17,12 @@ pairs:
   min_real_accuracy: 0.6
   min_claims_right: 0.9 # the promise; each source is tested
 
-  # Against the champion, by a paired bootstrap on the gate set. The challenger fails if it scores
-  # significantly lower, or if the 95% interval allows a larger drop than this. It also fails if it is
-  # significantly worse on held-out real pairs or as a shadow; if it is significantly better on either,
-  # it may drop this much.
+  # Against the champion, by a paired bootstrap on the gate set. The challenger fails if the 95%
+  # interval allows a larger drop than this. Unless it has learned from new pairs of yours, or is
+  # significantly better on real pairs or as a shadow, it also fails if it is significantly worse.
   max_drop: 0.04
+  # Nothing excuses a larger drop in one slice: a family of the gate set, or own pairs that are alike.
+  max_slice_drop: 0.25
 
   # Drawn once, from a random stream that no stage of the pipeline uses, and then kept.
   gate_set:

@@ -12,11 +12,13 @@ import pytest
 import rcc
 from rcc import catalog
 from rcc.data.collections.capture import read_traffic
+from rcc.data.collections.snapshots import latest_snapshots, read_snapshot
 from rcc.data.shards.embeddings import read_embedding
 from rcc.data.shards.pairs import read_corpus
+from rcc.models.overlap import trained_on
 from rcc.ops.pipeline.params import check_learners, load_params
-from rcc.ops.registry.gates import read_limits
 from rcc.ops.registry.history import history
+from rcc.ops.registry.policy import read_limits
 from rcc.ops.registry.versions import Registry
 from rcc.support.files import read_json
 from tests.released import unpack_workspace
@@ -81,6 +83,14 @@ def test_a_capture_that_a_released_server_wrote(tmp_path):
     for learner, scores in (("rcc", records.score), ("hybrid", records.shadow_score)):
         found = rcc.load(models / learner).causation_score(traffic.pairs)
         np.testing.assert_allclose(found, scores, atol=1e-6)
+
+
+def test_snapshots_and_the_private_record_of_a_model_that_learned_from_one(corpus):
+    folder = SAMPLES / "private-1"
+    stored = read_snapshot(folder / latest_snapshots(folder)["traffic"])
+    assert sorted(stored.labels) == ["confounded", "forward"]
+    model = rcc.load(folder / "model")
+    assert trained_on(model, [*stored.pairs, corpus.pairs[0]]).tolist() == [True, True, False]
 
 
 def test_settings(tmp_path):

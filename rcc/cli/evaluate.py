@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
 def _evaluate_pairs(options: argparse.Namespace) -> None:
     from rcc.api import load
     from rcc.data.collections.reading import read_labelled
-    from rcc.models.learner import overlap_warning, trained_on
+    from rcc.models.overlap import overlap_warning, trained_on
     from rcc.training.tasks.pairs.evaluation import baseline_outcomes, predict_outcomes, report
 
     corpus = read_labelled(options.path, flags.read_options(options))

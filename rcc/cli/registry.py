@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -11,13 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rcc.cli import flags
-from rcc.cli.output import print_json, print_table
+from rcc.cli.output import print_json, print_table, printable
 from rcc.support.environment import own_environment
 
 if TYPE_CHECKING:
-    from rcc.ops.registry.gates import Gate
+    from rcc.ops.registry.policy import Gate
     from rcc.ops.registry.promotion import Decision
     from rcc.ops.registry.versions import Registry
+
+_SHOWN = 3
 
 
 class Models:
@@ -152,6 +155,8 @@ class Verify:
                 f"\nCommit {origin['git_commit']}"
                 + ", with uncommitted changes" * origin["git_dirty"]
             )
+            if origin["snapshots"]:
+                print(f"Snapshots of your own pairs: {', '.join(origin['snapshots'])}")
             print(f"Its params.yaml, dvc.yaml and dvc.lock: {origin['files']}\n")
             print_table(["DVC output", "md5"], sorted(origin["dvc_hashes"].items()))
         return int(not all(check.passed for check in checks))
@@ -210,8 +215,21 @@ def _announce(decision: "Decision", as_json: bool) -> int:
             _print_gates("gate", decision.gates)
         if decision.shadow:
             print(f"\n{decision.shadow}\n")
+        if decision.disputed:
+            _print_disputed(decision)
         print(decision.message)
     return int(decision.outcome == "refused")
+
+
+def _print_disputed(decision: "Decision") -> None:
+    labels = decision.disputed
+    authors = Counter(label.author for label in labels if label.author).most_common(_SHOWN)
+    by = ", ".join(f"{count:,} by {author}" for author, count in authors)
+    ids = ", ".join(label.id for label in labels[:_SHOWN])
+    found = f"{len(labels):,} labels{f' ({by})' * bool(by)} go against that evidence"
+    print(printable(f"\n{found}, such as {ids}. --json lists them all."))
+    print("If they are false, retract them and run `dvc repro`.")
+    print('If you know them to be true, add --force --reason "...".\n')
 
 
 def _print_gates(title: str, gates: Sequence["Gate"]) -> None:

@@ -3,14 +3,10 @@
 import argparse
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rcc.cli import flags
 from rcc.cli.output import print_json, print_table, printable
 from rcc.errors import InputError
-
-if TYPE_CHECKING:
-    from rcc.data.pairs import Pairs
 
 _LISTED = ("id", "time", "model", "verdict", "relation", "author", "labelled", "contradicted")
 
@@ -70,36 +66,10 @@ def _retract(options: argparse.Namespace) -> None:
 
 
 def _erase(options: argparse.Namespace) -> None:
-    """Remove pairs with their ids and labels, and say where copies are left."""
-    from rcc.data.collections.custody import erase
+    """Remove pairs with their ids and labels, and say how to remove the copies that are left."""
+    from rcc.ops.erasure import erase_with_steps
 
-    erased = erase(options.folder, options.id)
-    lines = [f"Pairs erased: {len(erased.pairs):,}."]
-    if erased.copies:
-        lines.append(f"The same values were also sent as: {', '.join(erased.copies)}.")
-    lines += [f"Still in the snapshot {path}. Delete that folder." for path in erased.snapshots]
-    print(printable("\n".join(lines)), flush=True)
-    if versions := _versions_that_saw(erased.pairs):
-        print(
-            f"Trained on: {', '.join(versions)}. Train again with `dvc repro`, promote, and delete "
-            "those versions. `dvc gc --workspace` then clears the cache, and with --cloud the "
-            "remote."
-        )
-
-
-def _versions_that_saw(pairs: "Pairs") -> list[str]:
-    from rcc.ops.workspace import root_if_any
-
-    if not (root := root_if_any()):
-        return []
-    from rcc.catalog import DEFAULT_TASK
-    from rcc.models.learner import Learner, trained_on
-    from rcc.ops.registry.versions import Registry, uri_of
-
-    registry = Registry.open(root)
-    addresses = map(uri_of, registry.versions(registry.name_of(DEFAULT_TASK)))
-    models = ((uri, registry.load(uri)) for uri in addresses)
-    return [uri for uri, m in models if isinstance(m, Learner) and trained_on(m, pairs).any()]
+    print(printable("\n".join(erase_with_steps(options.folder, options.id))))
 
 
 def _expire(options: argparse.Namespace) -> None:
@@ -110,7 +80,8 @@ def _expire(options: argparse.Namespace) -> None:
 
 
 def _snapshot(options: argparse.Namespace) -> None:
-    """Freeze the labelled pairs, without their ids, and print the folder for own.path."""
-    from rcc.data.collections.custody import snapshot
+    """Freeze the labelled pairs, without their ids, and print the file for own.path."""
+    from rcc.data.collections.custody import opened
+    from rcc.data.collections.snapshots import take_snapshot
 
-    print(snapshot(options.folder, options.into))
+    print(take_snapshot(opened(options.folder), options.into))

@@ -67,6 +67,10 @@ class Label:
     source: str = _RDATASETS
 
     @property
+    def is_public(self) -> bool:
+        return not isinstance(self.table, Path) or self.table.is_relative_to(messy_folder())
+
+    @property
     def table_name(self) -> str:
         return self.table.name if isinstance(self.table, Path) else ".".join(self.table)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rcc import catalog
 from rcc.data.corpus import Corpus, Embedded
-from rcc.data.fingerprints import fingerprints, recognised
+from rcc.data.fingerprints import fingerprints
 from rcc.data.pairs import Pair, Pairs, as_pairs
 from rcc.data.relations import (
     MIRRORED_COLUMNS,
@@ -23,8 +23,8 @@ from rcc.errors import InputError
 from rcc.models.base import Model
 from rcc.models.classifiers.real_blend import RealBlend
 from rcc.models.features.examples import embed
-from rcc.models.features.sketch import sketches
 from rcc.models.label_codes import are_codes, labels_behind
+from rcc.models.overlap import remember
 from rcc.models.store import bundled
 from rcc.support.arrays import Flags, Floats
 from rcc.support.estimators import ClassifierEstimator, check_fitted, clone
@@ -32,8 +32,6 @@ from rcc.support.jobs import progress
 
 # Bounds the memory of a batch's features, and changes no answer.
 _BATCH = 512
-# They add a third of a megabyte to a stored model.
-_MOST_SKETCHES = 1000
 
 
 class Assessment(NamedTuple):
@@ -243,19 +241,6 @@ class Learner(ClassifierEstimator, Model):
         return Evidence(answer, unfamiliar, by_shapes)
 
 
-def remember(part: Any, pairs: Pairs, afresh: bool = False) -> None:
-    """Add to the fingerprints that a learner or its classifier carries, and to its sketches."""
-    held = {} if afresh else vars(part)
-    known = held.get("fingerprints_", fingerprints([]))
-    part.fingerprints_ = np.unique(np.concatenate([known, fingerprints(pairs)]), axis=0)
-    # Each pair, old or new, is as likely as any other to be among those sketched.
-    rng = np.random.default_rng(0)
-    count = round(_MOST_SKETCHES * len(pairs) / max(len(known) + len(pairs), _MOST_SKETCHES))
-    new = sketches(pairs[rng.permutation(len(pairs))[:count]])
-    old = held.get("sketches_", sketches([]))[: _MOST_SKETCHES - count]
-    part.sketches_ = rng.permutation(np.concatenate([old, new])).astype(np.float16)
-
-
 def simulated_half(model: Learner) -> Learner:
     """Return the model as it was before it learned from real pairs."""
     if not isinstance(model.classifier_, RealBlend):
@@ -295,28 +280,3 @@ def _usable(pairs: Pairs, consequence: str) -> Flags:
             stacklevel=3,
         )
     return usable
-
-
-def trained_on(model: Any, pairs: Any) -> Flags:
-    """Say which pairs took part in a model's training or calibration.
-
-    A pair is recognised with its columns swapped, in other units, and in another order of rows.
-    A model without fingerprints, such as a classic score, has seen none.
-    """
-    pairs = as_pairs(pairs)
-    flags = np.zeros(len(pairs), bool)
-    # Those of the real corpus lie with the classifier, so that a simulated half is without them.
-    for part in (model, getattr(model, "classifier_", None)):
-        if (known := getattr(part, "fingerprints_", None)) is not None:
-            flags |= recognised(known, pairs)
-    return flags
-
-
-def overlap_warning(name: str, flags: Flags) -> str:
-    """Return a sentence on the flags of `trained_on`, or an empty text if none is set."""
-    if not (count := int(np.count_nonzero(flags))):
-        return ""
-    return (
-        f"{name} was trained on {count:,} of these {len(flags):,} pairs, "
-        "so its score on them is not a test."
-    )

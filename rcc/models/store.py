@@ -20,6 +20,7 @@ import numpy as np
 from rcc import catalog
 from rcc.errors import InputError
 from rcc.models.features.base import uniform
+from rcc.models.overlap import recall, record_path, save_record, without_record
 from rcc.support.arrays import Floats, Matrix
 from rcc.support.estimators import Estimator, is_estimator
 from rcc.support.files import hash_file, hash_value, read_json, staged_folder, write_json
@@ -95,6 +96,9 @@ def decode(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
 def save(model: Any, folder: str | Path) -> None:
     """Store a fitted model in a folder, as JSON and arrays with no pickle. `load` reads it back.
 
+    The fingerprints of your training pairs go beside the folder, into `.rcc-private`, so that
+    whoever gets the model cannot look a pair up in it.
+
     Parameters
     ----------
     model : Model or Featurizer
@@ -118,7 +122,8 @@ def save(model: Any, folder: str | Path) -> None:
     folder = Path(folder).resolve()
     check_replaceable(folder)
     arrays: dict[str, np.ndarray] = {}
-    state = encode(model, arrays, "")
+    public = without_record(model)
+    state = encode(public, arrays, "")
     recorded = encode(record(model), arrays, "self_check.")
     with staged_folder(folder) as staging:
         np.savez_compressed(staging / ARRAYS, allow_pickle=False, **arrays)
@@ -132,6 +137,8 @@ def save(model: Any, folder: str | Path) -> None:
             "self_check": recorded,
         }
         write_json(staging / MANIFEST, manifest | {"checksum": hash_value(manifest)})
+        if public is not model:
+            save_record(model, record_path(folder.parent, hash_value(manifest)))
 
 
 def check_replaceable(folder: Path) -> None:
@@ -163,8 +170,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def restore(folder: Path) -> Any:
-    """Load a model or featurizer, unless the installed code would compute something else."""
+def restore(folder: Path, saved_in: Path | None = None) -> Any:
+    """Load a model or featurizer, unless the installed code would compute something else.
+
+    Its private record is sought beside it, or in the folder `saved_in` if it was copied from there.
+    """
     manifest = read_manifest(folder)
     try:
         with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
@@ -174,6 +184,7 @@ def restore(folder: Path) -> Any:
             else:
                 found = differences(model, decode(manifest["self_check"], arrays))
         difference = next(found, None)
+        recall(model, record_path(saved_in or folder.resolve().parent, manifest["checksum"]))
     except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise InputError(f"The model in {folder} cannot be loaded: {error}") from None
     if difference:

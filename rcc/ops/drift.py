@@ -25,7 +25,8 @@ from rcc.data.shards.pairs import is_corpus
 from rcc.errors import InputError
 from rcc.inference.pairs.judge import judge
 from rcc.models.features.sketch import sketches
-from rcc.models.learner import Learner, trained_on
+from rcc.models.learner import Learner
+from rcc.models.overlap import trained_on
 from rcc.models.store import bundled
 from rcc.ops.two_sample import (
     ALPHA,

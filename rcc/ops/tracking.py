@@ -25,7 +25,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from rcc import catalog
 from rcc.errors import InputError
-from rcc.ops.paths import DATABASE, MANIFEST, REAL, STORE
+from rcc.ops.paths import DATABASE, MANIFEST, OWN, REAL, STORE
 from rcc.ops.workspace import find_root, local_uri, sqlite_uri, tracking_uri
 from rcc.support.files import hash_path, hash_value, read_json
 
@@ -50,23 +50,24 @@ _ARTIFACT_PATHS = {
 }
 # MLflow allows 36 characters.
 _DIGEST_LENGTH = 16
-# `{}` is the task's own metric. The UI compares runs by whichever is logged first.
+# `{}` is the task's own metric. A comparison of runs shows the first seven without scrolling.
 _HEADLINE = (
     "real.claims_right",
     "real.claimed",
     "real.calibration_error",
     "real.accuracy",
+    "real.gain",
+    "own.{}",
+    "test.{}",
+    "unseen.{}",
     "real.accuracy_low",
     "real.accuracy_high",
-    "real.gain",
     "real.confounding_auc",
     "tuebingen.accuracy",
-    "test.{}",
     "test.{}_low",
     "test.{}_high",
     "test.bidirectional_auc",
     "test.calibration_error",
-    "unseen.{}",
 )
 
 
@@ -310,10 +311,12 @@ def scored_sets(task: str, info: Mapping[str, Any]) -> dict[str, Dataset]:
         found["real"] = _real("test", real["hash"], real["counts"]["test"])
     if path := catalog.task(task).benchmarks().get("tuebingen"):
         found["tuebingen"] = _dataset("tuebingen", hash_path(path), path)
-    sizes = split_sizes(task, info)
-    return found | {
-        s: simulated(task, s, info["corpus_hash"], sizes[s]) for s in ("test", "unseen")
-    }
+    sizes = info[catalog.task(task).manifest_keys[0]]
+    if sizes.get("own_test"):
+        found["own"] = _dataset("own pairs, test", info["corpus_hash"], OWN, sizes["own_test"])
+    digest = info.get("simulated_hash", info["corpus_hash"])
+    found |= {s: simulated(task, s, digest, sizes[s]) for s in ("test", "unseen") if sizes[s]}
+    return found if "test" in found else found | {"test": found["own"]}
 
 
 def split_sizes(task: str, info: Mapping[str, Any]) -> dict[str, int]:

@@ -13,6 +13,7 @@ from rcc.data.pairs import Pairs
 from rcc.errors import InputError
 from rcc.models.features.sketch import TRAITS, sketches
 from rcc.models.learner import Learner
+from rcc.models.overlap import lacks_record
 from rcc.simulate.pairs import simulator_of
 from rcc.support.arrays import Flags, Floats, Matrix
 
@@ -94,6 +95,12 @@ class Reference:
 
     @classmethod
     def of_model(cls, model: Learner) -> Self:
+        if lacks_record(model):
+            # Traffic like its private pairs would be taken for drift.
+            raise InputError(
+                f"The record of the private pairs of {model.info_['name']} is not here. "
+                "Give the pairs to compare with, by --reference."
+            )
         parts, sizes, fresh = {}, {}, None
         if simulator := simulator_of(model.info_):
             mother, seed, sizes["simulated training pairs"] = simulator

@@ -25,6 +25,14 @@ def bootstrap_interval(values: Floats, weights: Floats, groups: Texts | Ints) ->
     return [float(end) for end in np.quantile(means, [0.025, 0.975])]
 
 
+def share_interval(values: Floats, weights: Floats, groups: Texts | Ints) -> list[float]:
+    """Like `bootstrap_interval` for scores from 0 to 1, but it has a width when all are alike."""
+    low, high = bootstrap_interval(values, weights, groups)
+    if high == 0 or low == 1:
+        return wilson_interval(low, len(np.unique(groups[weights > 0])))
+    return [low, high]
+
+
 def resampled_interval(
     statistic: Callable[[Floats], float | None], groups: Texts, used: Flags
 ) -> list[float]:

@@ -38,10 +38,17 @@ def check_writable(path: Path, suffixes: Sequence[str] = ()) -> None:
         raise InputError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
 
 
-def write_bytes(path: Path, data: bytes) -> None:
+@contextmanager
+def staged_file(path: Path) -> Iterator[Path]:
+    """Yield the path of a file that replaces `path` once the block succeeds."""
     with _staging(path) as staging:
-        staging.write_bytes(data)
+        yield staging
         staging.replace(path)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with staged_file(path) as staging:
+        staging.write_bytes(data)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -50,6 +57,11 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def keep_out_of_git(folder: Path, but: Sequence[str] = ()) -> None:
+    if not (path := folder / ".gitignore").exists():
+        write_text(path, "# It holds users' data.\n*\n" + "".join(f"!{name}\n" for name in but))
 
 
 def read_json(path: Path) -> Any:

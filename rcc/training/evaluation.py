@@ -13,7 +13,7 @@ from sklearn import metrics
 
 from rcc.data.corpus import BALANCED, CAUSAL, FINE, family_weights
 from rcc.data.relations import NEITHER, RELATIONS, Relation, label_signs
-from rcc.stats.intervals import bootstrap_interval, resampled_interval
+from rcc.stats.intervals import resampled_interval, share_interval
 from rcc.support.arrays import Flags, Floats, Ints, Texts
 
 Curve = dict[str, Floats]
@@ -180,7 +180,7 @@ class Outcomes:
             sureness = np.abs(self.scores)
             values = (
                 float(np.average(self.hits, weights=self.weights)),
-                bootstrap_interval(self.hits, self.weights, self.groups),
+                share_interval(self.hits, self.weights, self.groups),
                 decision_curve(self.hits, sureness, self.weights, np.array([0.5])).item(),
                 audrc(self.hits, sureness, self.weights),
                 float(np.average(self.direction_confidence, weights=self.weights)),
@@ -305,7 +305,7 @@ def _claims(contest: Outcomes, claims: Texts) -> dict[str, Any]:
         if among.any():
             weights = contest.weights * among
             figures[name] = float(np.average(values, weights=weights))
-            figures[f"{name}_interval"] = bootstrap_interval(
+            figures[f"{name}_interval"] = share_interval(
                 values.astype(float), weights, contest.groups
             )
     return figures

@@ -17,7 +17,8 @@ from rcc.data.shards.pairs import pair_digests
 from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.arrow import ArrowModel
-from rcc.models.learner import Learner, remember
+from rcc.models.learner import Learner
+from rcc.models.overlap import remember
 from rcc.simulate.pairs import Mother
 from rcc.simulate.processes import surrogate
 from rcc.simulate.series import SeriesSimulator

@@ -127,19 +127,19 @@ def writer(tmp_path, monkeypatch):
     return writer
 
 
-def holds(folder, n):
-    text = b"".join(path.read_bytes() for path in Path(folder).rglob("*") if path.is_file())
-    return f"customer-{n}".encode() in text, asked("", n).values[:32] in text
+def holds(path, n):
+    files = [file for file in (Path(path), *Path(path).rglob("*")) if file.is_file()]
+    text = b"".join(file.read_bytes() for file in files)
+    return f"customer-{n}".encode() in text, asked("", n).values[80:88] in text
 
 
 def test_a_capture_and_its_snapshots_keep_out_of_git_and_of_others_sight(writer, cli):
     snapshot = Path(cli("traffic", "snapshot", "traffic")[1].strip())
     subprocess.run(["git", "init", "-q"], check=True)
-    assert subprocess.check_output(["git", "status", "--porcelain", "-uall"]) == b""
-    for folder in (writer.folder, snapshot):
-        assert (
-            folder.stat().st_mode & 0o077 == 0 == (folder / "capture.sqlite").stat().st_mode & 0o77
-        )
+    status = subprocess.check_output(["git", "status", "--porcelain", "-uall"], text=True)
+    assert status.split()[1::2] == ["snapshots/.gitignore", f"{snapshot}.dvc"]
+    for path in (writer.folder, writer.folder / "capture.sqlite", snapshot):
+        assert path.stat().st_mode & 0o077 == 0
 
 
 def test_a_label_never_goes_to_an_earlier_question_under_its_id(writer):
@@ -176,10 +176,14 @@ def test_erasing_leaves_no_byte_and_names_the_snapshots_and_copies(writer, cli):
     assert holds("traffic", 17) == (True, True) and holds(snapshot, 17) == (False, True)
     writer.add([asked("twin", 18)])
     assert cli("traffic", "erase", "traffic", "--id", "customer-17", "nobody")[0] == 2
-    assert snapshot in cli("traffic", "erase", "traffic", "--id", "customer-17")[1]
+    steps = cli("traffic", "erase", "traffic", "--id", "customer-17")[1]
+    subprocess.run(next(line for line in steps.splitlines() if "rm " in line).split(), check=True)
+    assert holds(".", 17) == (False, False) and not list(Path().rglob("*.dvc"))
+    assert "elsewhere/" in cli("traffic", "snapshot", "traffic", "--into", "elsewhere")[1]
     assert holds("traffic", 17) == (False, False) and len(read_pairs("traffic")) == 30
-    assert "sent as: twin" in cli("traffic", "erase", "traffic", "--id", "customer-18")[1]
-    assert "snapshot" not in cli("traffic", "erase", "traffic", "--id", "customer-29")[1]
+    steps = cli("traffic", "erase", "traffic", "--id", "customer-18")[1]
+    assert "sent as: twin" in steps and "rm -f elsewhere/" in steps
+    assert "Snapshots" not in cli("traffic", "erase", "traffic", "--id", "customer-29")[1]
 
 
 def test_old_pairs_expire_with_their_labels(writer, cli):
@@ -192,7 +196,8 @@ def test_old_pairs_expire_with_their_labels(writer, cli):
 def test_a_snapshot_depends_only_on_the_labelled_pairs(writer, cli):
     first = Path(cli("traffic", "snapshot", "traffic")[1].strip())
     before = hash_path(first)
-    writer.add([asked("later", 50)])
+    writer.add([asked("later", 50), asked("again", 3)])
+    writer.label({"again": "forward"})
     again = Path(cli("traffic", "snapshot", "traffic", "--into", "other")[1].strip())
     assert (again.name, hash_path(again)) == (first.name, before)
     writer.label({"later": "backward"})

@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 import rcc
 from tests.conftest import ROOT
 from tests.files import write_pairs_file
-from tests.workspace.conftest import ALWAYS
+from tests.workspace.conftest import ALWAYS, Workspace
 
 LATE_IMPORT = """\
         from my_helper import TERMS
@@ -197,7 +197,7 @@ def test_misuse_is_explained(trained, arguments, message):
     assert message in trained.run("rcc-causal", *arguments, code=2)
 
 
-def test_the_pipeline_trains_on_own_pairs_alone(copy, small_corpus):
+def test_own_pairs_train_alone_and_are_pushed_only_when_asked(copy, small_corpus, tmp_path):
     write_pairs_file(copy.root / "mine.csv", small_corpus.pairs, small_corpus.labels)
     copy.edit("params.yaml", "path: null", "path: mine.csv")
     copy.edit("params.yaml", "learners: [rcc, hybrid]", "learners: [hybrid]")
@@ -209,6 +209,23 @@ def test_the_pipeline_trains_on_own_pairs_alone(copy, small_corpus):
     assert figures["test.pairs"] == 60 and figures["test.accuracy"] > 0.8
     assert "data/own" in (copy.root / "dvc.lock").read_text()
     assert copy.json("evaluate", "mine.csv", "--model", "models/hybrid")["trained_on_pairs"] == 340
+
+    dvc, (snapshot,) = ("python", "-m", "dvc"), copy.root.glob("snapshots/*.parquet")
+    copy.run(*dvc, "remote", "add", "--default", "team", tmp_path / "remote")
+    (copy.root / ".git/info/exclude").write_text("mine.csv")
+    for is_pushed in (False, True):
+        copy.edit("params.yaml", "push: false", f"push: {str(is_pushed).lower()}")
+        assert copy.repro() == ALWAYS
+        copy.run(*dvc, "push")
+        copy.run("git", "add", "-A")
+        copy.run("git", "commit", "-m", "Train")
+        copy.run("git", "clone", ".", tmp_path / f"clone-{is_pushed}")
+        clone = Workspace(tmp_path / f"clone-{is_pushed}", copy.environment)
+        clone.run(*dvc, "pull")
+        assert clone.repro() == ALWAYS
+        assert (clone.root / "snapshots" / snapshot.name).exists() == is_pushed
+        found = clone.json("evaluate", copy.root / "mine.csv", "--model", "models:/rcc@challenger")
+        assert found["trained_on_pairs"] == 340 * is_pushed
 
 
 def test_a_plugin_is_simulated_trained_registered_and_served(copy, parabola, tmp_path):

@@ -47,13 +47,18 @@ def test_a_worse_challenger_is_refused_on_both_gate_sets(registry, copy, parabol
     rng = np.random.default_rng(0)
     pairs = [(x, np.sin(2 * x) + 0.2 * e) for x, e in rng.standard_normal((60, 2, 300))]
     write_pairs_file(copy.root / "gate.csv", pairs, [1] * 60)
+    copy.edit("registry/policy.yaml", "items: 300", "items: 1000")
     copy.edit("registry/policy.yaml", "own_pairs: null", "own_pairs: gate.csv")
 
     def turn_around(model):
         model.classifier_.heads_[2].leaves_ *= -1
 
     decision = promote(registry, int(add_version(registry, turn_around).version))
-    assert failed(decision) == ["no worse than the champion", "no worse on your own pairs"]
+    assert failed(decision) == [
+        "no worse than the champion",
+        "no worse on your own pairs",
+        "no simulated family much worse",
+    ]
     assert registry.aliased("champion", "rcc").version == HYBRID
 
 

@@ -47,6 +47,7 @@ def test_a_run_has_a_few_metrics_and_the_rest_in_tables(trained):
     assert DESCRIPTION in registry.client.get_experiment_by_name("rcc").tags
     for run in runs.values():
         assert 3 <= len(run.data.metrics) <= 13
+        assert len(run.data.params) <= 30
         assert run.data.tags[DESCRIPTION].endswith(".") and run.inputs.dataset_inputs
     figures = numbers(json.loads((trained.root / "results/hybrid/metrics.json").read_text()))
     assert trained.version("champion")["metrics"] == figures

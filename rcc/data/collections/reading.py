@@ -173,9 +173,21 @@ def _is_folder(path: Source) -> bool:
 
 
 def read_own_pairs(path: Source, weight: float = 1, options: ReadOptions | None = None) -> Corpus:
-    """Read and validate the usable pairs. Their weights are scaled to a mean of `weight`."""
+    """Read pairs to learn from. Their weights are scaled to a mean of `weight`."""
     if not 0 < weight < np.inf:
         raise InputError(f"The weight of your own pairs must be above zero, not {weight}.")
+    corpus = read_usable(path, options)
+    check_directions(corpus, path)
+    return replace(corpus, weights=corpus.weights * weight)
+
+
+def check_directions(corpus: Corpus, source: Source) -> None:
+    if not label_signs(corpus.labels).any():
+        raise InputError(f"{source}: No usable pair has a direction. Label some 1 or -1.")
+
+
+def read_usable(path: Source, options: ReadOptions | None = None) -> Corpus:
+    """Read and validate the usable pairs, with unique ids, and weights whose mean is 1."""
     corpus = read_labelled(path, options)
     defects = [(pair.id, pair.defect()) for pair in corpus.pairs]
     if faulty := [(id, defect) for id, defect in defects if defect]:
@@ -183,10 +195,12 @@ def read_own_pairs(path: Source, weight: float = 1, options: ReadOptions | None 
         found = Code.UNUSABLE_PAIRS.of(count=len(faulty), total=len(corpus), id=id, defect=defect)
         remark(found, source_name(path))
     corpus = corpus[np.array([defect is None for _, defect in defects]) & (corpus.weights != 0)]
-    if not label_signs(corpus.labels).any():
-        raise InputError(f"{path}: No usable pair has a direction. Label some 1 or -1.")
+    if not len(corpus):
+        check_directions(corpus, path)
     if (Path(path).expanduser() / CAPTURE_MARKER).is_file():
-        # Training needs no user's id. A captured pair's group is the digest of its values.
+        # Training needs no user's id, nor the order or number of times in which a pair was sent.
+        # A captured pair's group is the digest of its values.
+        corpus = corpus[np.unique(corpus.groups, return_index=True)[1]]
         renamed = zip(corpus.pairs, corpus.groups.tolist(), strict=True)
         corpus = replace(corpus, pairs=Pairs(replace(pair, id=id) for pair, id in renamed))
     uses = Counter(corpus.pairs.ids)
@@ -196,7 +210,7 @@ def read_own_pairs(path: Source, weight: float = 1, options: ReadOptions | None 
             pair if uses[pair.id] == 1 else replace(pair, id=f"{pair.id}#{number}")
             for number, pair in enumerate(corpus.pairs, 1)
         ),
-        weights=corpus.weights * weight / corpus.weights.mean(),
+        weights=corpus.weights / corpus.weights.mean(),
         families=np.full(len(corpus), FAMILY),
     )
     for start in range(0, len(corpus), _PAIRS_CHECKED_AT_ONCE):

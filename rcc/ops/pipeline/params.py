@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -13,7 +14,6 @@ from pydantic import (
     PositiveInt,
     PrivateAttr,
     TypeAdapter,
-    field_validator,
     model_validator,
 )
 
@@ -84,25 +84,25 @@ class Shares(Settings):
     test: NonNegativeFloat = 0.15
 
 
+# One name may stand alone, and null is none.
+Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
+
+
 class Own(Settings):
-    path: str | None = None
+    path: Names = Field(default_factory=list)
     weight: PositiveFloat = 1
     shares: Shares = Shares()
+    push: bool = False
 
 
 Fold = Annotated[int, Field(ge=0, le=4)]
 
 
 class Real(Settings):
-    labels: list[str] = Field(default_factory=list)
+    labels: Names = Field(default_factory=list)
     validation_folds: list[Fold] = Field(default_factory=lambda: [1])
     test_folds: list[Fold] = Field(default_factory=lambda: [0])
     families: PositiveInt | None = None
-
-    @field_validator("labels", mode="before")
-    @classmethod
-    def _one_or_none(cls, labels: Any) -> Any:
-        return [labels] if isinstance(labels, str) else labels or []
 
     @model_validator(mode="after")
     def _splits_apart(self) -> Self:

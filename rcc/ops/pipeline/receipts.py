@@ -74,7 +74,8 @@ def observe(paths: Iterable[Path], patterns: Iterable[str] = ()) -> dict[str, st
 
 def _contents(pattern: str) -> str:
     found = map(Path, glob.glob(pattern, include_hidden=True))  # noqa: PTH207
-    paths = [path for top in found for path in (top, *top.rglob("*"))]
+    # A live capture's journal comes and goes.
+    paths = [p for top in found for p in (top, *top.rglob("*")) if not p.name.endswith("-journal")]
     return hash_value({str(path): path.is_file() and hash_file(path) for path in paths})
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from ruamel.yaml import YAML, CommentedSeq
 
 from rcc.errors import InputError
+from rcc.models.overlap import RECORDS
 from rcc.ops.paths import PARAMS, POLICY
 from rcc.ops.pipeline.params import check_learners, load_params, migrate
 from rcc.support.environment import own_environment
@@ -32,6 +33,7 @@ __pycache__/
 /registry/store/
 /dvc_plots/
 /results/*/pictures/
+/snapshots/*.parquet
 """
 # What an upgrade replaces. The rest is the user's.
 _REPLACED = ("dvc.yaml", "pipelines", "registry/model.py")
@@ -64,6 +66,8 @@ def create_workspace(folder: Path, preset: str | None = None) -> None:
     subprocess.run(from_dvc, cwd=folder, env=own_environment(), check=True)
     with (folder / ".dvc" / "config").open("a") as config:
         config.write("[core]\n" * has_git + "    analytics = false\n    check_update = false\n")
+    with (folder / ".dvcignore").open("a") as ignored:
+        ignored.write(f"{RECORDS}\n")
     if preset:
         apply_preset(folder, preset)
 

@@ -3,31 +3,22 @@
 import json
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 from mlflow.entities.model_registry import ModelVersion
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 from scipy.special import betainc
 from scipy.stats import binom
 
 from rcc import catalog
-from rcc.data.shards.store import shard_name
 from rcc.errors import InputError
-from rcc.models.classifiers.promise import PROMISE
 from rcc.models.store import components
-from rcc.ops.paths import OWN, POLICY, REAL, STORE
 from rcc.ops.registry.history import current_moves, history
-from rcc.ops.registry.versions import Registry, uri_of
-from rcc.ops.tracking import Tracker
-from rcc.ops.workspace import load_workspace_plugins
-from rcc.stats.intervals import bootstrap_interval
+from rcc.ops.registry.policy import Gate, Limits, read_limits
+from rcc.ops.registry.versions import Registry, snapshots_of, uri_of
 from rcc.support.environment import own_environment
-from rcc.support.files import hash_file, hash_value, read_json, staged_folder
-from rcc.support.settings import Settings, read_yaml
-from rcc.training.evaluation import Hits
+from rcc.support.files import hash_file, hash_value, read_json
 
 FILES_TAG = "files_sha256"
 _SAME_ANSWERS = "answers as it did when registered"
@@ -37,19 +28,13 @@ _LARGEST_DIFFERENCE = 0.01
 _ADDED_LATER = {"__pycache__", "registered_model_meta"}
 # It ends a probe that hangs, and leaves one time to compile every kernel.
 _PROBE_SECONDS = 600
+_BY_LUCK = "; on so few, the shortfall may be luck"
 _PROBED = {
     "reference_error": "error on its reference inputs",
     "swap_error": "asymmetry under mirroring",
     "row_order_error": "change when rows are reordered",
     "milliseconds": "milliseconds an answer",
 }
-
-
-@dataclass(frozen=True)
-class Gate:
-    name: str
-    passed: bool
-    detail: str
 
 
 def files_hash(folder: Path) -> str:
@@ -123,6 +108,7 @@ def lineage(registry: Registry, version: ModelVersion) -> dict[str, Any]:
         "git_commit": tags.get("git_commit"),
         "git_dirty": tags.get("git_dirty") == "true",
         "corpus_hash": version.tags.get("corpus_hash"),
+        "snapshots": snapshots_of(version),
         "dvc_hashes": {
             key.removeprefix("dvc."): md5 for key, md5 in tags.items() if key.startswith("dvc.")
         },
@@ -140,72 +126,7 @@ def _redraws(featurizer: Any, seed: str | None) -> bool:
     return same and str(featurizer.random_state) == seed
 
 
-class GateSet(Settings):
-    seed: NonNegativeInt
-    items: PositiveInt
-    simulate: dict[str, Any] = Field(default_factory=dict)
-    own_pairs: str | None = None
-
-    def frozen(self, tracker: Tracker, task_name: str) -> Any:
-        """Draw the set once and keep it, so that a later simulator cannot move the bar."""
-        task = catalog.task(task_name)
-        key = hash_value(self.model_dump(exclude={"own_pairs"}))[:16]
-        folder = tracker.root / STORE / "gate" / f"{task_name}-{key}"
-        with tracker.lock("gate"):
-            if not folder.exists():
-                simulator = task.simulator.parse(self.simulate, f"{POLICY}: gate_set.simulate")
-                with staged_folder(folder) as staging:
-                    drawn = task.sample(simulator, range(self.items), self.seed, "gate")
-                    task.write_shard(drawn, staging / shard_name(0))
-        return task.read(folder)
-
-    def own(self, root: Path, task_name: str) -> Any:
-        """Return the user's own items, if any. None of them may be among those trained on."""
-        if self.own_pairs is None:
-            return None
-        return catalog.task(task_name).read_gate_set(root / self.own_pairs, root / OWN)
-
-
-class Limits(Settings):
-    """The defaults serve a task that has no section in the file."""
-
-    max_reference_error: float = 0.01
-    max_swap_error: float = 0
-    max_row_order_error: float = 0.01
-    max_milliseconds: float = 250
-    min_score: float = 0.55
-    max_calibration_error: float = 0.15
-    min_family_accuracy: float = 0
-    min_real_accuracy: float = 0.5
-    min_claims_right: float = PROMISE
-    max_drop: float = 0.04
-    gate_set: GateSet = GateSet(seed=0, items=2000)
-
-
-class Policy(Settings):
-    """Each further key is a task's name."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Limits]
-
-    format_version: Literal[1]
-
-
-def read_limits(root: Path, task: str) -> Limits:
-    sections = Policy.parse(read_yaml(root / POLICY), str(POLICY)).__pydantic_extra__
-    load_workspace_plugins(root)
-    if unknown := sorted(sections.keys() - catalog.TASKS.keys()):
-        raise InputError(f"{POLICY}: {unknown[0]}: unknown key; check its spelling.")
-    return sections.get(task, Limits())
-
-
-def run_gates(
-    registry: Registry,
-    task_name: str,
-    challenger: ModelVersion,
-    champion: ModelVersion | None,
-    shadow_winner: str | None = None,
-) -> list[Gate]:
+def run_gates(registry: Registry, task_name: str, challenger: ModelVersion) -> list[Gate]:
     """Stop at a failure of the first two gates, which say whether the challenger can be used."""
     task, limits = catalog.task(task_name), read_limits(registry.tracker.root, task_name)
     gates = [check_files(registry, challenger)]
@@ -226,13 +147,6 @@ def run_gates(
     gates += _family_floor(figures, limits.min_family_accuracy)
     gates += _real_floor(figures, limits.min_real_accuracy)
     gates += promise_gate(figures, limits.min_claims_right)
-    if champion is not None:
-        gates += _compare(
-            registry, task_name, challenger, champion, limits, shadow_winner == "challenger"
-        )
-    if shadow_winner:
-        detail = f"the {shadow_winner} was right significantly more often"
-        gates.append(Gate("no worse as a shadow", shadow_winner == "challenger", detail))
     return gates
 
 
@@ -272,10 +186,12 @@ def _family_floor(figures: dict[str, float], floor: float) -> list[Gate]:
         for family, size in sizes.items()
     }
     worst = min(p_values, key=p_values.__getitem__)
+    passed = bool(p_values[worst] > 0.05 / len(p_values))
     detail = (
         f"weakest is {worst}: {families[worst]:.2f} on {sizes[worst]:.0f} pairs (floor {floor:g})"
     )
-    return [Gate("each family's accuracy", bool(p_values[worst] > 0.05 / len(p_values)), detail)]
+    detail += _BY_LUCK * (passed and families[worst] < floor)
+    return [Gate("each family's accuracy", passed, detail)]
 
 
 def _real_floor(figures: dict[str, float], floor: float) -> list[Gate]:
@@ -283,6 +199,7 @@ def _real_floor(figures: dict[str, float], floor: float) -> list[Gate]:
         return []
     found, low, high = (figures[f"real.accuracy{end}"] for end in ("", "_low", "_high"))
     detail = f"{found:.3f}, from {low:.3f} to {high:.3f} (floor {floor:g})"
+    detail += _BY_LUCK * (found < floor <= high)
     return [Gate("accuracy on held-out real pairs", high >= floor, detail)]
 
 
@@ -309,59 +226,9 @@ def promise_gate(figures: dict[str, float], promise: float) -> list[Gate]:
         f"weakest is {worst.removeprefix(prefix)}: {shares[worst]:.0%} right, of claims worth "
         f"{counts[worst]:.0f} independent ones (promised: {promise:.0%})"
     )
-    return [
-        Gate("claims on each held-out source", bool(p_values[worst] > 0.05 / len(shares)), detail)
-    ]
-
-
-def _compare(
-    registry: Registry,
-    task_name: str,
-    challenger: ModelVersion,
-    champion: ModelVersion,
-    limits: Limits,
-    wins_on_real: bool,
-) -> list[Gate]:
-    name, task = "no worse than the champion", catalog.task(task_name)
-    try:
-        models = [registry.load(uri_of(version)) for version in (challenger, champion)]
-    except InputError as error:
-        return [Gate(name, False, f"cannot be compared: {error}")]
-    root, gates = registry.tracker.root, []
-
-    def difference(corpus: Any) -> _Difference:
-        return _Difference.of(*(task.hits(model, corpus) for model in models))
-
-    # A few pairs can show that a model is worse, but never that it is nearly as good.
-    if (root / REAL / "test").is_dir() and (
-        real := task.held_out_real(root / REAL / "test", models)
-    ):
-        found = difference(real)
-        gates.append(Gate("no worse on held-out real pairs", found.high >= 0, found.detail))
-        wins_on_real |= found.low > 0
-    if own := limits.gate_set.own(root, task_name):
-        found = difference(own)
-        gates.append(Gate("no worse on your own pairs", found.high >= 0, found.detail))
-    found = difference(limits.gate_set.frozen(registry.tracker, task_name))
-    passed = (found.high >= 0 or wins_on_real) and found.low >= -limits.max_drop
-    return [Gate(name, passed, found.detail), *gates]
-
-
-class _Difference(NamedTuple):
-    """The paired bootstrap's 95% interval of the challenger's score less the champion's."""
-
-    low: float
-    high: float
-    detail: str
-
-    @classmethod
-    def of(cls, new: Hits, old: Hits) -> "_Difference":
-        low, high = bootstrap_interval(new.values - old.values, new.weights, new.groups)
-        detail = (
-            f"{new.mean:.3f} against {old.mean:.3f} "
-            f"on {len(new.values):,} items; difference {low:+.3f} to {high:+.3f} (95%)"
-        )
-        return cls(low, high, detail)
+    passed = bool(p_values[worst] > 0.05 / len(shares))
+    detail += _BY_LUCK * (passed and shares[worst] < promise)
+    return [Gate("claims on each held-out source", passed, detail)]
 
 
 def _at_most(name: str, value: float | None, limit: float) -> Gate:

@@ -7,8 +7,9 @@ from mlflow.entities.model_registry import ModelVersion
 
 from rcc import catalog
 from rcc.errors import InputError
+from rcc.ops.registry.comparison import Disputed, compare_versions
 from rcc.ops.registry.descriptions import describe_versions, promotion_sentence
-from rcc.ops.registry.gates import FILES_TAG, Gate, check_files, files_hash, is_usable, run_gates
+from rcc.ops.registry.gates import FILES_TAG, check_files, files_hash, is_usable, run_gates
 from rcc.ops.registry.history import (
     earlier_champions,
     history,
@@ -16,6 +17,7 @@ from rcc.ops.registry.history import (
     record_manual_move,
     withdrawal,
 )
+from rcc.ops.registry.policy import Gate
 from rcc.ops.registry.shadowing import Shadowing, shadowing
 from rcc.ops.registry.versions import CHALLENGER, CHAMPION, Registry
 from rcc.ops.tracking import store_errors
@@ -34,6 +36,8 @@ class Decision:
     message: str
     gates: list[Gate] = field(default_factory=list)
     shadow: Shadowing | None = None
+    # They name users' pairs, so they are shown and never stored.
+    disputed: list[Disputed] = field(default_factory=list)
 
 
 @store_errors()
@@ -67,13 +71,17 @@ def promote(
     shadow = None
     if champion is not None and task == catalog.DEFAULT_TASK:
         shadow = shadowing(registry, champion, challenger, traffic)
-    gates = run_gates(registry, task, challenger, champion, shadow.winner if shadow else None)
+    gates, disputed = run_gates(registry, task, challenger), list[Disputed]()
+    if champion is not None and is_usable(gates):
+        winner = shadow.winner if shadow else None
+        compared, disputed = compare_versions(registry, task, challenger, champion, winner)
+        gates += compared
     if taken_out := withdrawal(registry, history(registry, name), challenger):
         detail = f"{promotion_sentence(taken_out)} Only --force with --reason brings it back."
         gates.append(Gate("has not been rolled back", False, detail))
 
     def decided(outcome: str, message: str) -> Decision:
-        return Decision(outcome, number, previous, message, gates, shadow)
+        return Decision(outcome, number, previous, message, gates, shadow, disputed)
 
     failed = [gate.name for gate in gates if not gate.passed]
     # No reason is good enough to serve a model that is damaged or does not load.

@@ -101,6 +101,8 @@ def _add_version(
     facts = {key: model.info_[key] for key in ("feature_seed", "corpus_hash", "transductive")}
     tags = {key: str(value) for key, value in facts.items()}
     tags |= {"learner": model.name, "checksum": checksum}
+    if snapshots := model.info_.get("snapshots"):
+        tags["snapshots"] = " ".join(snapshots)
     registry.tracker.close_killed_runs("checksum", checksum)
     title = model.name + " (transductive)" * model.info_["transductive"]
     about, span = describe_model(model), training_time(checksum)
@@ -111,6 +113,12 @@ def _add_version(
             run, used_for("training", *training_sets(model.task, model.info_))
         )
         settings = {key: value for key, value in model.info_.items() if key != "name"}
+        # The simulator's many settings would bury the learner's. `lineage` has them in full.
+        simulator = catalog.task(model.task).manifest_keys[1]
+        settings[simulator] = {
+            key: hash_value(value)[:8] if isinstance(value, dict) else value
+            for key, value in settings[simulator].items()
+        }
         registry.tracker.log(run, {"learner": model.name, **settings}, {})
         curves = _learning_curves(model)
         for loss, curve in curves.items():

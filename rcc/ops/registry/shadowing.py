@@ -14,7 +14,8 @@ from rcc.data.collections.capture_store import MARKER
 from rcc.data.pairs import Pairs
 from rcc.data.relations import RELATIONS, is_right
 from rcc.errors import InputError
-from rcc.models.learner import Learner, trained_on
+from rcc.models.learner import Learner
+from rcc.models.overlap import trained_on
 from rcc.ops.paths import STORE
 from rcc.ops.registry.versions import Registry, uri_of
 from rcc.support.arrays import Texts

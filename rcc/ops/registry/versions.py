@@ -15,6 +15,7 @@ from rcc import catalog
 from rcc.errors import InputError
 from rcc.models.base import Model
 from rcc.models.store import read_manifest, restore
+from rcc.ops.paths import MODELS
 from rcc.ops.tracking import Tracker, every_page, numbers
 from rcc.ops.workspace import load_workspace_plugins
 from rcc.support.files import hash_value, read_json
@@ -139,7 +140,7 @@ class Registry:
     def load(self, uri: str) -> Model:
         version = self.resolve(uri)
         load_workspace_plugins(self.tracker.root)
-        model: Model = restore(self.files(version) / SAVED_MODEL)
+        model: Model = restore(self.files(version) / SAVED_MODEL, self.tracker.root / MODELS)
         model.info_["name"] = uri_of(version)
         return model
 
@@ -165,6 +166,7 @@ class Registry:
                 "run_id": version.run_id,
                 "metrics": metrics[version.run_id],
                 "corpus_hash": version.tags.get("corpus_hash"),
+                "snapshots": snapshots_of(version),
                 "git_commit": version.tags.get("git_commit"),
                 "transductive": version.tags.get("transductive") == "True",
             }
@@ -196,6 +198,11 @@ class Registry:
 
 def uri_of(version: ModelVersion) -> str:
     return f"models:/{version.name}/{version.version}"
+
+
+def snapshots_of(version: ModelVersion) -> list[str]:
+    """Return the names of the snapshots that hold the own pairs from which it learned."""
+    return str(version.tags.get("snapshots", "")).split()
 
 
 def _unless_missing(get: Callable[..., _Entity], *keys: str) -> _Entity | None:

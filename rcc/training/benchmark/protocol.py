@@ -17,7 +17,8 @@ from rcc.diagnostics import Code, remark
 from rcc.errors import InputError
 from rcc.models.classifiers.real_blend import RealBlend
 from rcc.models.features.examples import embed
-from rcc.models.learner import Learner, simulated_half, trained_on
+from rcc.models.learner import Learner, simulated_half
+from rcc.models.overlap import trained_on
 from rcc.models.store import bundled
 from rcc.simulate.pairs import Mother
 from rcc.support.jobs import progress

@@ -13,7 +13,12 @@ import numpy as np
 from rcc.data.corpus import CAUSAL, family_weights
 from rcc.data.writing import as_csv
 from rcc.errors import InputError
-from rcc.stats.intervals import bootstrap_interval, sign_flip_p_value, wilson_interval
+from rcc.stats.intervals import (
+    bootstrap_interval,
+    share_interval,
+    sign_flip_p_value,
+    wilson_interval,
+)
 from rcc.support.arrays import Flags, Floats
 from rcc.support.files import PICTURES, check_writable, write_json, write_text
 from rcc.support.text import aligned, plain_text
@@ -88,7 +93,7 @@ def _estimate(name: str, entry: Entry, kept: Flags, weights: Floats) -> dict[str
         return {name: None, f"{name}_interval": None}
     hits, families = entry.hits[kept], entry.shown.families[kept]
     share = float(np.average(hits, weights=weights[kept]))
-    interval = bootstrap_interval(hits, weights[kept], families)
+    interval = share_interval(hits, weights[kept], families)
     # Resampling finds no doubt where all families agree, however few they are.
     if np.isclose(interval[0], interval[1]) and (hits != 0.5).any():
         interval = wilson_interval(share, len(set(families)))

@@ -14,7 +14,7 @@ from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.models.arrow import ArrowModel
 from rcc.models.features import examples
 from rcc.simulate.series import SeriesSimulator
-from rcc.stats.intervals import bootstrap_interval
+from rcc.stats.intervals import share_interval
 from rcc.support.arrays import Flags, Floats
 from rcc.training.evaluation import Hits, calibration_error, direction_hits
 from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of, input_fault
@@ -56,7 +56,7 @@ def evaluate(model: ArrowModel, corpus: Corpus) -> dict[str, Any]:
         "series": len(corpus),
         "accuracy": mean(right, directed),
         "accuracy_interval": (
-            bootstrap_interval(*scored, corpus.groups[directed]) if any_directed else None
+            share_interval(*scored, corpus.groups[directed]) if any_directed else None
         ),
         "calibration_error": (
             calibration_error(confidence[directed], *scored) if any_directed else None

@@ -243,9 +243,6 @@ class Task(ABC):
         """
         return model
 
-    def remember_own(self, model: Any, own: Path) -> None:  # noqa: B027
-        """Let a model recognise the user's own items, in a folder of splits, that shaped it."""
-
     def real_reports(self, model: Any, real: Path, splits: list[str]) -> dict[str, Report]:
         """Score a model on held-out splits of the real corpus, if this task can be."""
         return {}
@@ -306,8 +303,8 @@ class Task(ABC):
     def read_benchmark(self, path: Path) -> Any:
         return self.read(path)
 
-    def read_gate_set(self, path: Path, trained_on: Path) -> Any:
-        """Read a user's own labelled items, refusing any that are in `trained_on` too."""
+    def read_gate_set(self, path: Path, models: list[Any]) -> Any:
+        """Read a user's own labelled items, refusing any from which one of the models learned."""
         raise InputError(f"{path}: this task takes no own_pairs. Remove that key from the policy.")
 
     def outside_inputs(self, stage: str) -> list[Path]:

@@ -16,7 +16,7 @@ from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.lags import Timed, judge_timed
 from rcc.models.lag import LagModel, embed
 from rcc.simulate.lags import LagSimulator
-from rcc.stats.intervals import bootstrap_interval, wilson_interval
+from rcc.stats.intervals import share_interval, wilson_interval
 from rcc.support.arrays import Flags
 from rcc.training.evaluation import Hits, Report, calibration_error
 from rcc.training.tasks.base import Cost, Numbers, Record, Task, ids_of, input_fault, size_of
@@ -125,7 +125,7 @@ class LagTask(Task):
         return {
             "recordings": len(corpus),
             "accuracy": right.mean,
-            "accuracy_interval": bootstrap_interval(*right),
+            "accuracy_interval": share_interval(*right),
             "calibration_error": calibration_error(confidence, right.values, right.weights),
             "links_found": share(claims == labels, linked),
             "right_lag": share(on_time, linked & (claims == labels)),

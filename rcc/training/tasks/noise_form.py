@@ -15,7 +15,7 @@ from rcc.data.shards.noise_forms import (
 from rcc.inference.pairs.judge import FEWEST_ROWS
 from rcc.models.noise_form import FormModel, embed, log_loss
 from rcc.simulate.noise_forms import FormSimulator
-from rcc.stats.intervals import bootstrap_interval
+from rcc.stats.intervals import share_interval
 from rcc.support.arrays import Floats, Texts
 from rcc.training.evaluation import Hits, Report, calibration_error
 from rcc.training.tasks.base import Cost, Record, Task, columns_cost
@@ -43,7 +43,7 @@ def _figures(probabilities: Floats, forms: Texts) -> Record:
     return {
         "pairs": len(forms),
         "accuracy": right.mean,
-        "accuracy_interval": bootstrap_interval(*right),
+        "accuracy_interval": share_interval(*right),
         "calibration_error": calibration_error(confidence, right.values, right.weights),
     }
 

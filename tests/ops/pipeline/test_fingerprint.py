@@ -155,7 +155,7 @@ def has_worked(monkeypatch):
 
 def test_the_last_outcome_is_repeated_until_anything_behind_it_changes(library, has_worked):
     files = {
-        "own [1]/labels.jsonl": "",
+        "own [1]/pairs.csv": "SampleID,A,B,Target\nsquares,1 2 3,1 4 9,1\n",
         "theirs/pairs.csv": "",
         "table.csv": "",
         "labels.csv": "table,x,y,relation\ntable.csv,a,b,forward\n",

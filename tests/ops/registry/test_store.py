@@ -13,8 +13,9 @@ import rcc
 from rcc.data.collections.public import data_folder
 from rcc.errors import InputError
 from rcc.ops.pipeline.tuning import Search
-from rcc.ops.registry.gates import Limits, _probe, check_files, lineage
+from rcc.ops.registry.gates import _probe, check_files, lineage
 from rcc.ops.registry.history import history
+from rcc.ops.registry.policy import Limits
 from rcc.ops.registry.promotion import rollback
 from rcc.ops.registry.registration import Candidate, register
 from rcc.ops.registry.versions import Registry

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from rcc.ops.pipeline.tuning import Search
 from rcc.ops.registry.descriptions import promotion_sentence
@@ -17,10 +18,19 @@ MOVE = {"who": "ci", "when": "2026-01-02T03:04:05+00:00", "version": 3, "previou
 
 def test_real_pairs_lead_the_headline():
     scores = {"accuracy": 0.8, "accuracy_interval": [0.7, 0.9], "pairs": 9, "gain": None}
-    found = headline({"test": scores, "SIM": scores, "real": scores}, "accuracy")
-    assert list(found) == [
-        f"{name}.accuracy{end}" for name in ("real", "test") for end in ("", "_low", "_high")
-    ]
+    real = scores | dict.fromkeys(("gain", "claimed", "calibration_error", "claims_right"), 0.1)
+    found = headline({"test": scores, "SIM": scores, "own": scores, "real": real}, "accuracy")
+    first = ("claims_right", "claimed", "calibration_error", "accuracy", "gain")
+    assert list(found)[:7] == [*(f"real.{name}" for name in first), "own.accuracy", "test.accuracy"]
+    assert not [name for name in found if name.startswith("SIM")]
+
+
+@pytest.mark.parametrize("hit", [0, 1])
+def test_an_accuracy_of_none_or_all_has_an_interval_with_a_width(hit):
+    said = np.tile([hit, 1 - hit, 0, 0], (20, 1)).astype(float)
+    outcomes = Outcomes(said, np.full(20, "forward"), np.ones(20), np.arange(20).astype(str))
+    expected = binomtest(20 * hit, 20).proportion_ci(method="wilson")
+    assert outcomes.summary()["accuracy_interval"] == pytest.approx(list(expected))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,9 @@ import rcc
 from rcc.data.fingerprints import fingerprints, recognised
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
-from rcc.models.learner import overlap_warning, simulated_half, trained_on
-from rcc.ops.pipeline.supplies import write_supply
+from rcc.errors import InputError, InputWarning
+from rcc.models.learner import simulated_half
+from rcc.models.overlap import overlap_warning, trained_on
 from rcc.training.own_data import train_on_own
 from rcc.training.tasks.pairs.task import PairsTask
 from tests.conftest import ROOT, real_table
@@ -82,13 +84,26 @@ def test_training_in_one_step_remembers_neither_test_nor_simulated_pairs(whole):
     assert trained_on(model, whole.pairs).sum() == len(model.fingerprints_) == kept < 60
 
 
-def test_the_pipeline_remembers_all_own_pairs_but_the_test(whole, tmp_path):
-    splits = {"train": whole[:10], "validation": whole[10:20], "calibration": whole[20:30]}
-    write_supply(tmp_path / "own", "pairs", splits | {"test": whole[30:]})
-    model = rcc.make_learner("reci").without_training()
-    PairsTask().remember_own(model, tmp_path / "own")
-    assert trained_on(model, whole.pairs).tolist() == FIRST_HALF
-    assert PairsTask().evaluate(model, whole)["trained_on_pairs"] == 30
+def test_a_model_that_is_handed_on_recognises_no_private_pair(whole, folder, tmp_path):
+    given = shutil.copytree(folder, tmp_path / "given")
+    stored = (given / "manifest.json").read_text() + " ".join(np.load(given / "arrays.npz"))
+    assert "fingerprints" not in stored and "sketches" not in stored
+    with pytest.warns(InputWarning, match="learned from 30 private pairs"):
+        assert not trained_on(rcc.load(given), whole.pairs).any()
+    with pytest.raises(InputError, match="--reference"):
+        rcc.drift(whole.pairs, model=given)
+    records = shutil.copytree(folder.parent / ".rcc-private", tmp_path / ".rcc-private")
+    assert all(path.stat().st_mode & 0o077 == 0 for path in records.glob("*.npz"))
+    assert PairsTask().evaluate(rcc.load(given), whole)["trained_on_pairs"] == 30
+
+
+def test_a_gate_set_may_share_no_pair_with_the_training(whole, folder, tmp_path):
+    models = [rcc.load("reci"), rcc.load(folder)]
+    path = write_pairs_file(tmp_path / "gate.csv", whole.pairs[30:], whole.labels[30:])
+    assert len(PairsTask().read_gate_set(path, models)) == 30
+    write_pairs_file(path, whole.pairs[29:], whole.labels[29:])
+    with pytest.raises(InputError, match="only one of own_pairs"):
+        PairsTask().read_gate_set(path, models)
 
 
 def test_the_bundled_model_knows_its_real_pairs():

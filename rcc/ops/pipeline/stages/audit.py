@@ -1,15 +1,20 @@
 """Checks the corpora of simulated and real pairs for leaks. It reports them, and stops nothing."""
 
+from itertools import chain
 from pathlib import Path
 
 from rcc import catalog
 from rcc.data.collections.reading import read_unlabelled
 from rcc.data.options import ReadOptions
+from rcc.data.shards.store import shards
 from rcc.ops.paths import AUDIT, MANIFEST, REAL, write_figures
+from rcc.ops.pipeline.own import own_splits
 from rcc.ops.pipeline.params import Params
 from rcc.support.files import read_json
-from rcc.training.audit.audit import read_splits, run_audit
+from rcc.training.audit.audit import Audit, read_splits, run_audit
 from rcc.training.audit.shortcuts import FEWEST_PAIRS
+
+_EXPECTED = ("marginals", "direction")
 
 
 def run(params: Params) -> None:
@@ -19,19 +24,32 @@ def run(params: Params) -> None:
         print("No learner of pairs is listed, so there is nothing to audit.")
         write_figures(AUDIT / "audit.json", {})
         return
+    simulated = read_splits([corpus], ReadOptions()) if shards(corpus) else ()
     audit = run_audit(
-        read_splits([corpus], ReadOptions()),
+        chain(own_splits(catalog.DEFAULT_TASK).items(), simulated),
         read_unlabelled(own, ReadOptions()) if own else None,
         params.audit,
         params.seed,
     )
-    print(audit)
+    print(_told("Training corpus", audit))
     audit.save(AUDIT / "pictures" / "audit.png")
     corpus_hash = read_json(corpus / MANIFEST)["corpus_hash"]
     figures = audit.to_dict() | {"corpus_hash": corpus_hash}
     if (real := read_json(REAL / MANIFEST)) and sum(real["counts"].values()) >= FEWEST_PAIRS:
         audit = run_audit(read_splits([REAL], ReadOptions()), None, params.audit, params.seed)
-        print(f"Real pairs: {audit}")
+        print(_told("Real pairs", audit))
         audit.save(AUDIT / "pictures" / "real.png")
         figures["real"] = audit.to_dict()
     write_figures(AUDIT / "audit.json", figures)
+
+
+def _told(title: str, audit: Audit) -> str:
+    """Any corpus that is like real data has this leak, so it is no cause for alarm."""
+    if not audit.leaks:
+        return f"{title}: {audit}"
+    if [(leak["check"], leak.get("question")) for leak in audit.leaks] != [_EXPECTED]:
+        return f"{title}: {audit}\n  Such a leak flatters scores. It stops nothing."
+    return (
+        f"{title}: nothing unexpected. {audit.leaks[0]['message']}\n"
+        "  Real causes and effects do differ in shape, so `evaluate` has a control for it."
+    )

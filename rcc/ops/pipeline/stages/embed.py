@@ -1,4 +1,4 @@
-"""Embeds both orientations of each example, once for every choice of featurizer settings."""
+"""Embeds both orientations of each simulated example, once for each featurizer setting."""
 
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from rcc.data.shards.embeddings import write_embedding
 from rcc.data.shards.store import shards
 from rcc.models.store import save
 from rcc.ops.paths import EMBEDDINGS, variant_folder
+from rcc.ops.pipeline.own import own_splits
 from rcc.ops.pipeline.params import Params, Plan
 from rcc.ops.pipeline.space import combinations
 from rcc.support.files import staged_folder
@@ -23,10 +24,13 @@ def run(params: Params, learner: str) -> None:
         for settings in combinations(plan.embed):
             folder = staging.resolve() / variant_folder(learner, settings).name
             blank = catalog.make_featurizer(learner, **{"random_state": params.seed, **settings})
-            sample = plan.task.read_for_fitting(blank, shards(plan.corpus / "train"))
+            if (plan.corpus / "train").is_dir():
+                sample = plan.task.read_for_fitting(blank, shards(plan.corpus / "train"))
+            else:
+                sample = own_splits(plan.task_name)["train"][: blank.fit_pairs]
             featurizers[folder] = plan.task.fit_featurizer(blank, sample)
             save(featurizers[folder], folder / "featurizer")
-        paths = [shard for split in SPLITS for shard in shards(plan.corpus / split)]
+        paths = [shard for shard in shards(plan.corpus) if shard.parent.name in SPLITS]
         jobs = [(plan.task_name, path.resolve(), featurizers) for path in paths]
         list(run_jobs(embed_shard, jobs, "Embedding", params.scheduler))
 

@@ -1,13 +1,16 @@
 """Scores the saved model on its corpus's held-out splits, and on the benchmarks that are here."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from rcc.data.collections.public import data_folder
+from rcc.data.corpus import Corpus
 from rcc.errors import InputError
 from rcc.models.store import restore
 from rcc.ops.paths import MODELS, REAL, RESULTS, write_figures
+from rcc.ops.pipeline.own import own_splits
 from rcc.ops.pipeline.params import Params, Plan
 from rcc.support.drawing import save_picture
 from rcc.support.files import staged_folder, write_text
@@ -22,7 +25,15 @@ def run(params: Params, learner: str) -> None:
     task, transductive = plan.task, model.info_["transductive"]
     splits = {split: plan.corpus / split for split in SPLITS if (plan.corpus / split).is_dir()}
     benchmarks = task.benchmarks()
+    readers: dict[str, Callable[[], Any]]
     readers = {name: partial(task.read, path) for name, path in splits.items()}
+    own = own_splits(plan.task_name)
+    if "validation" in own:
+        simulated = [readers["validation"]()] if "validation" in readers else []
+        readers["validation"] = partial(Corpus.concatenate, [own["validation"], *simulated])
+    if "test" in own:
+        # Apart, so that no label can move the score by which versions are compared.
+        readers["own" if "test" in readers else "test"] = lambda: own["test"]
     readers |= {name: partial(task.read_benchmark, p) for name, p in benchmarks.items() if p}
     real_splits = [split for split in _REAL_NAMES if (REAL / split).is_dir()]
     real = task.real_reports(model, REAL, real_splits) if real_splits else {}
@@ -36,6 +47,8 @@ def run(params: Params, learner: str) -> None:
         for name, report in reports:
             figures[name] = report.figures
             if (score := report.figures[task.metric]) is None:
+                if name == "own":
+                    continue
                 raise InputError(f"No item of {name} has a label that can be scored.")
             # A single known graph has no interval.
             interval = report.figures.get(f"{task.metric}_interval")

@@ -20,9 +20,11 @@ from pydantic_core import to_jsonable_python
 from rcc import catalog
 from rcc.data.collections.graphs import KNOWN_GRAPHS, graph_files
 from rcc.data.collections.public import BENCHMARKS, data_folder
+from rcc.data.collections.snapshots import LATEST, pointer_of
 from rcc.data.real import BUNDLED_LABELS, MESSY_LABELS, at_hand, messy_folder
 from rcc.errors import InputError
 from rcc.ops.paths import FINGERPRINTS, PARAMS
+from rcc.ops.pipeline.own import freeze, located, snapshot_folder
 from rcc.ops.pipeline.params import Params, Plan, Real, check_learners
 from rcc.ops.pipeline.receipts import Outcome, observe
 from rcc.ops.pipeline.space import combinations
@@ -55,9 +57,14 @@ def run(params: Params) -> Outcome:
             f"{PARAMS} lists tasks, which go under learners. Run `rcc-causal upgrade` to move them."
         )
     read = _observe_outside(params)
-    records = _corpus_records(params)
+    own, snapshots = None, freeze(params.own.path, params.own.push)
+    if snapshots:
+        own = params.own.model_dump(include={"weight", "shares"}) | {"snapshots": snapshots}
+        files = [snapshot_folder() / name for name in snapshots]
+        read |= observe([*files, *map(pointer_of, files), snapshot_folder() / LATEST])
+    records = _corpus_records(params) | {"ingest": own and [own, code_hash([_stage("ingest")])]}
     for learner in params.learners:
-        records |= _learner_records(Plan.of(params, learner))
+        records |= _learner_records(Plan.of(params, learner), own)
     for study in params.theory.studies:
         code = code_hash([_stage("theory"), f"rcc.training.theory.{study}"])
         records[f"theory-{study}"] = [getattr(params.theory, study), code]
@@ -74,8 +81,9 @@ def run(params: Params) -> Outcome:
 
 def _observe_outside(params: Params) -> dict[str, str]:
     """Cover every file whose contents or presence the records depend on, other than code."""
-    given = (params.transduce.unlabelled, params.own.path, params.audit.unlabelled)
+    given = (params.transduce.unlabelled, params.audit.unlabelled)
     named = [Path(path) for path in given if path is not None]
+    named += map(located, params.own.path)
     beside = [str(Path(glob.escape(str(path.parent)), name)) for path in named for name in _BESIDE]
     benchmarks = [data_folder() / path for path in BENCHMARKS.values()]
     benchmarks += graph_files(*KNOWN_GRAPHS)
@@ -89,7 +97,7 @@ def _observe_outside(params: Params) -> dict[str, str]:
 
 
 def _corpus_records(params: Params) -> dict[str, Any]:
-    transduce, own, audit = params.transduce, params.own, params.audit
+    transduce, audit = params.transduce, params.audit
     simulated = {
         task: [
             params.task(task).items,
@@ -102,7 +110,6 @@ def _corpus_records(params: Params) -> dict[str, Any]:
     fitted = [transduce.pairs, params.simulate.mother]
     return {
         "transduce": _if_asked("transduce", fitted, "transduce.unlabelled", transduce.unlabelled),
-        "ingest": _if_asked("ingest", own, "own.path", own.path),
         "harvest": _harvest_record(params.real),
         "simulate": simulated,
         "audit": [
@@ -126,15 +133,17 @@ def _table_files(real: Real) -> list[Path]:
     return list(dict.fromkeys(one.table for one in all_labels(real) if isinstance(one.table, Path)))
 
 
-def _learner_records(plan: Plan) -> dict[str, Any]:
+def _learner_records(plan: Plan, own: Any) -> dict[str, Any]:
     recipes = [catalog.recipe(name) for name in (plan.learner, *_members(plan))]
     featurizers = [recipe.featurizer for recipe in recipes]
     classifiers = [recipe.classifier for recipe in recipes]
     whole = [*featurizers, *classifiers, catalog.task_entry(plan.task_name).model]
     described = [asdict(recipe) for recipe in recipes]
+    # The other stages learn of own pairs through the corpus's hash.
+    tuned_on = [own] if own and plan.task_name == catalog.DEFAULT_TASK else []
     stages = {
         "embed": ([described, plan.embed], featurizers),
-        "tune": ([described, plan.embed, plan.train, plan.tune.pairs], classifiers),
+        "tune": ([described, plan.embed, plan.train, plan.tune.pairs, *tuned_on], classifiers),
         "train": (described, whole),
         "evaluate": (None, whole),
     }

@@ -1,12 +1,14 @@
 """Builds the corpus of real pairs from label files, and splits it by family."""
 
+import hashlib
 import zlib
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from rcc.catalog import DEFAULT_TASK
+from rcc import catalog
+from rcc.data.corpus import Corpus
 from rcc.data.real import (
     COLLECTIONS,
     Label,
@@ -16,10 +18,11 @@ from rcc.data.real import (
     read_labels,
     save_splits,
 )
+from rcc.data.shards.store import shard_name
 from rcc.errors import InputError
-from rcc.ops.paths import PARAMS, REAL
+from rcc.ops.paths import MANIFEST, PARAMS, REAL
 from rcc.ops.pipeline.params import Params, Real
-from rcc.ops.pipeline.supplies import write_supply
+from rcc.support.files import staged_folder, write_json
 
 _BUNDLED = "bundled"
 
@@ -41,9 +44,21 @@ def run(params: Params) -> None:
         print(f"Real pairs from {len(set(corpus.groups)):,} families: {counts}.")
     else:
         print("There are no real pairs, so models learn from simulated ones alone.")
-    write_supply(REAL, DEFAULT_TASK, {split: part for split, part in parts.items() if len(part)})
+    _write({split: part for split, part in parts.items() if len(part)})
     if labels:
         save_splits(REAL, {split: list(compress(labels, kept)) for split, kept in members.items()})
+
+
+def _write(splits: dict[str, Corpus]) -> None:
+    task, digest = catalog.task(catalog.DEFAULT_TASK), hashlib.sha256()
+    with staged_folder(REAL) as staging:
+        for split, pairs in splits.items():
+            for number, start in enumerate(range(0, len(pairs), task.shard_size)):
+                shard = staging / split / shard_name(number)
+                digest.update(task.write_shard(pairs[start : start + task.shard_size], shard))
+        counts = {split: len(pairs) for split, pairs in splits.items()}
+        manifest = {"task": catalog.DEFAULT_TASK, "hash": digest.hexdigest(), "counts": counts}
+        write_json(staging / MANIFEST, manifest if splits else None)
 
 
 def label_files(real: Real) -> list[Path]:

@@ -1,17 +1,23 @@
-"""Validates and splits your own labelled pairs, if `own.path` names any."""
+"""Checks your own labelled pairs, and records which snapshots hold them and how they are split."""
 
-from rcc.catalog import DEFAULT_TASK
-from rcc.ops.paths import OWN
+from rcc.ops.paths import FINGERPRINTS, MANIFEST, OWN, PARAMS
 from rcc.ops.pipeline.params import Params
-from rcc.ops.pipeline.supplies import write_supply
+from rcc.support.files import read_json, staged_folder, write_json
 
 
 def run(params: Params) -> None:
-    parts = {}
-    if params.own.path is not None:
-        from rcc.data.collections.reading import read_own_pairs
-        from rcc.data.corpus import split
+    manifest = None
+    # The capture may have grown since `fingerprint` took its snapshot.
+    if record := read_json(FINGERPRINTS / "ingest.json")["inputs"][1]:
+        from rcc.data.collections.reading import check_directions
+        from rcc.data.corpus import Corpus
+        from rcc.ops.pipeline.own import split_own
 
-        own = read_own_pairs(params.own.path, params.own.weight)
-        parts = split(own, params.own.shares.model_dump(), params.seed)
-    write_supply(OWN, DEFAULT_TASK, parts)
+        manifest = record[0] | {"seed": params.seed}
+        parts = split_own(manifest)
+        check_directions(Corpus.concatenate(list(parts.values())), f"{PARAMS}: own.path")
+        manifest["counts"] = {name: len(part) for name, part in parts.items()}
+        counts = ", ".join(f"{count:,} in {name}" for name, count in manifest["counts"].items())
+        print(f"Your own pairs, from {', '.join(manifest['snapshots'])}: {counts}.")
+    with staged_folder(OWN) as staging:
+        write_json(staging / MANIFEST, manifest)

@@ -1,24 +1,32 @@
 """Logs the audit, registers each model, and makes each task's best on validation its challenger."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
 from mlflow.entities.model_registry import ModelVersion
 
 from rcc import catalog
-from rcc.ops.paths import AUDIT, DATABASE, MODELS, PARAMS, POLICY, RESULTS
+from rcc.data.collections.snapshots import SNAPSHOTS
+from rcc.errors import InputError
+from rcc.models.overlap import RECORDS, record_path, remember, save_record
+from rcc.models.store import read_manifest, restore
+from rcc.ops.paths import AUDIT, DATABASE, MANIFEST, MODELS, OWN, PARAMS, POLICY, RESULTS
+from rcc.ops.pipeline.own import own_splits, private_pairs
 from rcc.ops.pipeline.params import Params
 from rcc.ops.pipeline.receipts import EXPERIMENT_NAME, Outcome, observe
+from rcc.ops.pipeline.scaffold import editing
 from rcc.ops.registry.descriptions import describe_versions
 from rcc.ops.registry.registration import Candidate, register
 from rcc.ops.registry.versions import CHALLENGER, Registry
 from rcc.ops.runs import log_audit
 from rcc.ops.workspace import local_uri
-from rcc.support.files import read_json
+from rcc.support.files import read_json, write_bytes
 
 ENTRY_POINT = Path("registry/model.py")
-LINEAGE = (PARAMS, Path("dvc.yaml"), Path("dvc.lock"))
+LINEAGE = (Path("dvc.yaml"), Path("dvc.lock"))
+_PINNED = Path("build/lineage") / PARAMS
 
 
 def run(params: Params) -> Outcome | None:
@@ -29,7 +37,8 @@ def run(params: Params) -> Outcome | None:
         return None
     own = [folder / name for name in params.learners for folder in (MODELS, RESULTS)]
     stored = [registry.files(version) for version in versions]
-    read = observe([*own, *stored, AUDIT / "audit.json", POLICY], [f"{DATABASE}*"])
+    private = [MODELS / RECORDS, SNAPSHOTS]
+    read = observe([*own, *stored, *private, AUDIT / "audit.json", POLICY], [f"{DATABASE}*"])
     # Someone may have changed the store before it was observed. If not, this writes nothing.
     return Outcome(read, lines=_register(params, registry)[1])
 
@@ -38,7 +47,9 @@ def _register(params: Params, registry: Registry) -> tuple[list[ModelVersion], l
     """Return each learner's version, and a line about it."""
     if audit := read_json(AUDIT / "audit.json"):
         log_audit(registry.tracker, AUDIT, audit["corpus_hash"])
-    lineage = tuple(path for path in LINEAGE if path.exists())
+    lineage = (_pinned_params(), *(path for path in LINEAGE if path.exists()))
+    for learner in params.learners:
+        _keep_record(learner, registry.tracker.root)
     found, lines, is_experiment = [], [], bool(os.environ.get(EXPERIMENT_NAME))
     for task in params.tasks:
         versions = {
@@ -59,6 +70,28 @@ def _register(params: Params, registry: Registry) -> tuple[list[ModelVersion], l
     if is_experiment:
         lines.append("An experiment moves no alias. `rcc-causal promote --version N` takes one up.")
     return found, lines
+
+
+def _pinned_params() -> Path:
+    """Return the settings that rebuild today's models, however a capture grows."""
+    if not (own := read_json(OWN / MANIFEST)):
+        return PARAMS
+    write_bytes(_PINNED, PARAMS.read_bytes())
+    with editing(_PINNED) as values:
+        values["own"]["path"] = [(SNAPSHOTS / name).as_posix() for name in own["snapshots"]]
+    return _PINNED
+
+
+def _keep_record(learner: str, root: Path) -> None:
+    """A model that was pulled, or trained in an experiment, comes without its private record."""
+    manifest = read_manifest(MODELS / learner)
+    path = record_path(root / MODELS, manifest["checksum"])
+    if "private_pairs_" in manifest["model"]["fitted"] and not path.exists():
+        # Without the snapshots there is none, and what needs it says so.
+        with suppress(InputError):
+            pairs = private_pairs(learner, own_splits(manifest["task"]))
+            remember(model := restore(MODELS / learner), pairs, afresh=True)
+            save_record(model, path)
 
 
 def _merit(learner: str) -> float:

@@ -1,4 +1,4 @@
-"""Draws the corpus of each task that has a learner, and adds the items supplied for it."""
+"""Draws the corpus of each task that has a learner, and counts the user's own pairs in."""
 
 import hashlib
 from contextlib import ExitStack
@@ -9,8 +9,14 @@ from rcc.data.shards.store import shard_name
 from rcc.errors import InputError
 from rcc.ops.paths import CORPORA, CORPUS_HASHES, MANIFEST, OWN, PARAMS, SIMULATOR_FIT
 from rcc.ops.pipeline.params import Params
-from rcc.ops.pipeline.supplies import find_supplies
-from rcc.support.files import hash_path, read_json, staged_folder, write_json, write_text
+from rcc.support.files import (
+    hash_path,
+    hash_value,
+    read_json,
+    staged_folder,
+    write_json,
+    write_text,
+)
 from rcc.support.jobs import run_jobs
 from rcc.support.settings import Settings
 
@@ -21,6 +27,9 @@ def run(params: Params) -> None:
     with ExitStack() as stack:
         hashes = stack.enter_context(staged_folder(CORPUS_HASHES))
         staged = {root: stack.enter_context(staged_folder(root)).resolve() for root in CORPORA}
+        for folder in staged.values():
+            # DVC warns of an output that is empty.
+            write_text(folder / "README", "`dvc repro` writes simulated corpora here.\n")
         for task in params.tasks:
             corpus = Path(catalog.task_entry(task).corpus)
             root = next(root for root in CORPORA if corpus.is_relative_to(root))
@@ -35,18 +44,15 @@ def run(params: Params) -> None:
 
 def _draw_corpus(params: Params, name: str, folder: Path) -> None:
     task, sizes = catalog.task(name), params.task(name).items.model_dump()
-    fit, supplies = read_json(SIMULATOR_FIT).get(name), find_supplies([OWN], name)
+    fit = read_json(SIMULATOR_FIT).get(name)
+    own = read_json(OWN / MANIFEST) if name == catalog.DEFAULT_TASK else None
+    counts = own["counts"] if own else {}
     simulator = task.simulator.model_validate(fit["simulator"]) if fit else params.simulator(name)
     for split in ("train", "validation", "calibration", "test"):
-        if not sizes[split] + sum(supply.counts.get(split, 0) for supply in supplies):
+        if not sizes[split] + counts.get(split, 0):
             raise InputError(f"{PARAMS}: the {split} split of {name} is empty. Raise its size.")
 
     digest = hashlib.sha256()
-    supplied: dict[str, int] = {}
-    for supply in supplies:
-        supply.copy_to(folder)
-        digest.update(supply.hash.encode())
-        supplied |= {f"{supply.folder.name}_{split}": n for split, n in supply.counts.items()}
     jobs = [
         (name, simulator, params.seed, split, range(size)[start : start + task.shard_size], folder)
         for split, size in sizes.items()
@@ -59,10 +65,16 @@ def _draw_corpus(params: Params, name: str, folder: Path) -> None:
         "format_version": MANIFEST_VERSION,
         "corpus_hash": digest.hexdigest(),
         "seed": params.seed,
-        sizes_key: sizes | supplied,
+        sizes_key: sizes | {f"own_{split}": count for split, count in counts.items()},
         "transductive": fit is not None,
         simulator_key: simulator.model_dump(mode="json"),
     }
+    if own:
+        manifest |= {
+            "corpus_hash": hash_value([digest.hexdigest(), own]),
+            "simulated_hash": digest.hexdigest(),
+            "snapshots": own["snapshots"],
+        }
     write_json(folder / MANIFEST, manifest)
 
 

@@ -5,10 +5,12 @@ import time
 from sklearn.base import clone
 
 from rcc import catalog
-from rcc.data.shards.embeddings import read_embedding
+from rcc.data.corpus import Embedded
 from rcc.models.base import Model
+from rcc.models.overlap import remember
 from rcc.models.store import read_manifest, restore, save
-from rcc.ops.paths import MANIFEST, MODELS, OWN, REAL, RESULTS, save_training_time, variant_folder
+from rcc.ops.paths import MANIFEST, MODELS, REAL, RESULTS, save_training_time, variant_folder
+from rcc.ops.pipeline.own import embed_own, own_splits, private_pairs, read_examples
 from rcc.ops.pipeline.params import Params, Plan
 from rcc.support.files import hash_value, read_json
 
@@ -18,18 +20,22 @@ def run(params: Params, learner: str) -> None:
     tuned, corpus = read_json(RESULTS / learner / "tuned.json"), plan.manifest()
     folder = variant_folder(learner, tuned["embed"])
     featurizer = restore(folder / "featurizer")
-    width, labels = len(featurizer.get_feature_names_out()), plan.task.labels
+    width, own = len(featurizer.get_feature_names_out()), own_splits(plan.task_name)
+
+    def examples(split: str) -> Embedded:
+        embedded = embed_own(own, featurizer, split)
+        return read_examples(folder / split, width, embedded, plan.task_name)
 
     model: Model = catalog.make_learner(learner)
     classifier = catalog.make_classifier(learner, **{"random_state": params.seed, **tuned["train"]})
     model.set_params(featurizer=clone(featurizer), classifier=classifier)
-    model.fit_embedded(featurizer, read_embedding(folder / "train", width, labels=labels))
-    model.calibrate_embedded(read_embedding(folder / "calibration", width, labels=labels))
-    plan.task.remember_own(model, OWN)
+    model.fit_embedded(featurizer, examples("train"))
+    model.calibrate_embedded(examples("calibration"))
+    if len(private := private_pairs(learner, own)):
+        remember(model, private)
     real = read_json(REAL / MANIFEST) if catalog.recipe(learner).learns_real else None
     if real:
-        validation = read_embedding(folder / "validation", width, labels=labels)
-        model = plan.task.learn_real(model, REAL / "train", validation, params.seed)
+        model = plan.task.learn_real(model, REAL / "train", examples("validation"), params.seed)
         model.info_ |= {"real_hash": real["hash"], "real_pairs": real["counts"]["train"]}
     del corpus["format_version"]
     suffix = "-transductive" if corpus["transductive"] else ""

@@ -7,7 +7,7 @@ from typing import Any
 from rcc.data.corpus import Embedded
 from rcc.ops.paths import FINGERPRINTS, RESULTS, variant_folder
 from rcc.ops.pipeline.params import Params, Plan
-from rcc.ops.pipeline.space import Range, Space, starting_point
+from rcc.ops.pipeline.space import Range, Space, combinations, starting_point
 from rcc.support.files import read_json, write_json
 
 _RECEIPTS = Path("build/searches")
@@ -28,18 +28,25 @@ def run(params: Params, learner: str) -> None:
 
 
 def _search(plan: Plan, seed: int, scheduler: str | None) -> dict[str, Any]:
-    from rcc.data.shards.embeddings import read_embedding
     from rcc.models.store import restore
+    from rcc.ops.pipeline.own import embed_own, own_splits, read_examples
     from rcc.ops.pipeline.tuning import Search
     from rcc.ops.tracking import Tracker
 
-    root, labels = Path.cwd(), plan.task.labels
+    root, own, embedded = Path.cwd(), own_splits(plan.task_name), {}
+    if "train" in own:
+        own["train"] = own["train"][: plan.tune.pairs]
+    for settings in combinations(plan.embed):
+        folder = root / variant_folder(plan.learner, settings)
+        featurizer = restore(folder / "featurizer")
+        names = tuple(map(str, featurizer.get_feature_names_out()))
+        embedded[folder] = names, embed_own(own, featurizer, "train", "validation")
 
     def read(settings: dict[str, Any]) -> tuple[Embedded, Embedded]:
         folder = root / variant_folder(plan.learner, settings)
-        names = tuple(map(str, restore(folder / "featurizer").get_feature_names_out()))
-        training = read_embedding(folder / "train", len(names), plan.tune.pairs, labels)
-        validation = read_embedding(folder / "validation", len(names), labels=labels)
+        names, own = embedded[folder]
+        training = read_examples(folder / "train", len(names), own, plan.task_name, plan.tune.pairs)
+        validation = read_examples(folder / "validation", len(names), own, plan.task_name)
         return replace(training, names=names), validation
 
     # The number of trials is no input, so that a longer search resumes a shorter one.

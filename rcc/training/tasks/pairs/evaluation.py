@@ -24,7 +24,8 @@ from rcc.models.classifiers.boosting import total
 from rcc.models.classifiers.real_blend import Origins, shape_trees
 from rcc.models.features.classic import igci, reci
 from rcc.models.features.hybrid import MarginalFeatures
-from rcc.models.learner import Learner, simulated_half, trained_on
+from rcc.models.learner import Learner, simulated_half
+from rcc.models.overlap import trained_on
 from rcc.models.store import bundled
 from rcc.support.arrays import Floats, Ints
 from rcc.training.evaluation import Hits, Outcomes, Report, real_figures

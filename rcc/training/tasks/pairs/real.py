@@ -11,12 +11,12 @@ from rcc.data.corpus import Corpus, Embedded, coarse_columns
 from rcc.data.pairs import Pairs
 from rcc.data.real import Label, load_split
 from rcc.data.shards.pairs import read_corpus
-from rcc.data.shards.store import shards
 from rcc.models.base import Familiarity
 from rcc.models.classifiers.real_blend import Origins, RealBlend, RealExamples
 from rcc.models.features.base import Featurizer
 from rcc.models.features.examples import embed
-from rcc.models.learner import Learner, remember
+from rcc.models.learner import Learner
+from rcc.models.overlap import remember
 from rcc.preparation.prepare import prepare_pair
 from rcc.simulate.measurement import vary
 
@@ -29,17 +29,10 @@ MOST_SIMULATED = 3000
 def learn_real(model: Learner, real: Path, simulated: Embedded, seed: int) -> Learner:
     corpus = read_corpus(real)
     examples = real_examples(model.featurizer_, corpus, seed)
-    successor = with_examples(
-        model, examples, origins_of(corpus, load_split(real)), simulated, seed
-    )
-    remember(successor.classifier_, corpus.pairs)
+    labels = load_split(real)
+    successor = with_examples(model, examples, origins_of(corpus, labels), simulated, seed)
+    remember(successor.classifier_, corpus.pairs[np.array([one.is_public for one in labels])])
     return successor
-
-
-def remember_own(model: Learner, own: Path) -> None:
-    for folder in (own / split for split in ("train", "validation", "calibration")):
-        for shard in shards(folder) if folder.is_dir() else []:
-            remember(model, read_corpus(shard).pairs)
 
 
 def with_examples(

@@ -6,14 +6,13 @@ from pathlib import Path
 from rcc.data.collections.public import BENCHMARKS, find_benchmarks
 from rcc.data.collections.reading import read_labelled, read_own_pairs
 from rcc.data.corpus import Corpus
-from rcc.data.fingerprints import content_key
 from rcc.data.pairs import Pair
 from rcc.data.shards.pairs import read_corpus, write_shard
-from rcc.data.shards.store import shards
 from rcc.errors import InputError
 from rcc.models.features.base import Featurizer
 from rcc.models.features.examples import embed, fit_featurizer
 from rcc.models.learner import Learner
+from rcc.models.overlap import trained_on
 from rcc.models.store import BUNDLED
 from rcc.simulate.pairs import Mother
 from rcc.training.tasks.base import Record, Task
@@ -36,7 +35,6 @@ class PairsTask(Task):
     embed = staticmethod(embed)
 
     learn_real = staticmethod(real.learn_real)
-    remember_own = staticmethod(real.remember_own)
     real_reports = staticmethod(evaluation.real_reports)
     held_out_real = staticmethod(real.held_out)
 
@@ -72,14 +70,14 @@ class PairsTask(Task):
     ) -> list[tuple[Record, Pair | None]]:
         return serving.answer_with_pairs(model, inputs, self.given_threshold)
 
-    def read_gate_set(self, path: Path, trained_on: Path) -> Corpus:
+    def read_gate_set(self, path: Path, models: list[Learner]) -> Corpus:
         corpus = read_own_pairs(path)
-        paths = shards(trained_on) if trained_on.is_dir() else []
-        used = {content_key(pair) for shard in paths for pair in read_corpus(shard).pairs}
-        if shared := [pair.id for pair in corpus.pairs if content_key(pair) in used]:
-            raise InputError(
-                f"{path}: pair {shared[0]} of own_pairs is in own.path too. Keep it in only one."
-            )
+        for model in models:
+            if len(shared := corpus.pairs[trained_on(model, corpus.pairs)]):
+                raise InputError(
+                    f"{path}: {model.info_['name']} learned from pair {shared[0].id} of own_pairs. "
+                    "Keep each pair in only one of own_pairs and own.path."
+                )
         return corpus
 
     def read_for_fitting(self, featurizer: Featurizer, paths: Sequence[Path]) -> Corpus:
