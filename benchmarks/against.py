@@ -7,6 +7,7 @@ first     the first `predict` after an install
 predict   a warm `predict` on a 1,000-row file
 verdicts  a verdict in a batch, and a single `rcc.infer`, on one thread
 server    `serve` with default flags and 8 clients; its rate is by the clock, so keep cores free
+capture   the same with --capture, and also with the commit's model on both sides
 repro     a `dvc repro` with nothing to do, after training the `quick` preset
 """
 
@@ -80,6 +81,11 @@ class Side:
     def run(self, *command: object, cwd: Path | None = None, **variables: str) -> str:
         path = os.pathsep.join([str(self.environment / "bin"), os.environ["PATH"]])
         return run(*command, cwd=cwd or self.folder, PATH=path, **variables)
+
+    def serve(self, model_of: "Side") -> list[str]:
+        # The package of the bundled models has been renamed.
+        model = next(packages(model_of.environment).glob("rcc/*/bundled/hybrid"))
+        return [str(self.environment / "bin/rcc-causal"), "serve", "--model", str(model)]
 
     def prepare(self, version: str, write_source: Callable[[Path], None]) -> None:
         """Build and install this version of the code, unless the folder has it already."""
@@ -212,20 +218,22 @@ def verdicts(sides: list[Side], scratch: Path, rounds: int) -> bool:
 
 
 def server(sides: list[Side], scratch: Path, rounds: int) -> bool:
-    commands = {
-        side.name: [
-            str(side.environment / "bin/rcc-causal"),
-            *("serve", "--model", str(packages(side.environment) / "rcc/models/bundled/hybrid")),
-        ]
-        for side in sides
-    }
-    old, new = compare(commands, 3 * rounds).values()
+    old, new = compare({side.name: side.serve(side) for side in sides}, 3 * rounds).values()
     print(
         f"The server: {new.rate / old.rate:.2f} times the requests (target {TARGETS['server']:g}), "
         f"with {old.cpu / new.cpu:.2f} times less CPU for each",
         flush=True,
     )
     return new.rate >= TARGETS["server"] * old.rate and new.slowest <= old.slowest and not new.lost
+
+
+def capture(sides: list[Side], scratch: Path, rounds: int) -> bool:
+    commands = {side.name: side.serve(side) for side in sides}
+    commands[f"{sides[1].name}, with the model of {sides[0].name}"] = sides[1].serve(sides[0])
+    for command in commands.values():
+        command += ["--capture", tempfile.mkdtemp(dir=scratch)]
+    old, new, _ = compare(commands, 3 * rounds).values()
+    return new.rate >= old.rate and not new.lost
 
 
 def repro(sides: list[Side], scratch: Path, rounds: int) -> bool:
@@ -269,7 +277,7 @@ def prepare(commit: str, folder: Path) -> list[Side]:
 
 
 def main() -> int:
-    sections = {one.__name__: one for one in (first, predict, verdicts, server, repro)}
+    sections = {one.__name__: one for one in (first, predict, verdicts, server, capture, repro)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -92,24 +92,29 @@ def compare(commands: dict[str, list[str]], rounds: int) -> dict[str, Record]:
     bodies = ordinary_bodies()
     replies: dict[str, list[Reply]] = {name: [] for name in commands}
     seconds, cpu = dict.fromkeys(commands, 0.0), dict.fromkeys(commands, 0.0)
+    rates: dict[str, list[float]] = {name: [] for name in commands}
     with ExitStack() as stack:
         servers = {name: stack.enter_context(serving(line)) for name, line in commands.items()}
         for server in servers.values():
             load(server, bodies, 1)
             server.settle()
-        for _ in range(rounds):
-            for name, server in servers.items():
+        for number in range(rounds):
+            for name, server in list(servers.items())[:: (-1) ** number]:
                 used, started = server.cpu_seconds(), time.perf_counter()
-                replies[name] += load(server, bodies, 1)
-                seconds[name] += time.perf_counter() - started
-                cpu[name] += server.cpu_seconds() - used
+                replies[name] += (turn := load(server, bodies, 1))
+                seconds[name] += (taken := time.perf_counter() - started)
+                rates[name].append(len(turn) / taken)
+                # What a server puts off until after its answers is a cost too.
                 server.settle()
+                cpu[name] += server.cpu_seconds() - used
     records = {name: _record(replies[name], seconds[name], cpu[name]) for name in commands}
+    first = next(iter(commands))
     for name, record in records.items():
+        low, high = np.quantile(np.divide(rates[name], rates[first]), [0.25, 0.75])
         print(
             f"{name}: {summary(replies[name], seconds[name])}; {record.lost} lost; "
-            f"{1000 * record.cpu:.2f} ms of CPU each; "
-            f"{record.rate / next(iter(records.values())).rate:.2f} times the first's rate"
+            f"{1000 * record.cpu:.2f} ms of CPU each; {record.rate / records[first].rate:.2f} "
+            f"times the first's rate (the middle half of the rounds {low:.2f} to {high:.2f})"
         )
     return records
 
