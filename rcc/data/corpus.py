@@ -112,8 +112,10 @@ class Corpus:
 
 
 def coarse_columns(pair: Pair) -> list[bool]:
+    # The first rows settle it for most columns.
     return [
-        kind == Kind.CATEGORICAL or len(np.unique(values)) <= MOST_COARSE_VALUES
+        kind == Kind.CATEGORICAL
+        or all(len(set(part.tolist())) <= MOST_COARSE_VALUES for part in (values[:40], values))
         for kind, values in zip(pair.kinds, pair, strict=True)
     ]
 

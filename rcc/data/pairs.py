@@ -98,7 +98,7 @@ class Pair:
         if self.rows < 2:
             return f"Too little data: {self.rows} complete rows. Check the missing values."
         for name, column in zip(self.names[:2], self, strict=False):
-            if column.min() == column.max():
+            if column[0] == column[-1] and column.min() == column.max():
                 return f"{name!r} is constant. Choose a column that varies."
         return None
 

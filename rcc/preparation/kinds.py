@@ -110,7 +110,11 @@ def counts_column(
     telling name, unless a question `is_asked` about other columns.
     """
     named = [c for c in columns if _COUNT_WORDS.issuperset(name_words(c.name) or "-")]
-    if len(columns) < 3 or not (named or any(map(_is_count, columns))):
+    if (
+        len(columns) < 3
+        or not len(columns[0].values)
+        or not (named or any(map(_is_count, columns)))
+    ):
         return None
     levels = {c.name: np.unique(c.values, return_inverse=True)[1] for c in columns}
     rows = len(columns[0].values)

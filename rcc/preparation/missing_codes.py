@@ -50,8 +50,10 @@ def without_missing_codes(column: Column) -> tuple[Column, Diagnostic | None]:
     levels, counts = np.unique(known, return_counts=True)
     low, high = _codes_at_start(levels, counts), _codes_at_start(levels[::-1], counts[::-1])
     # A code at one end hides one at the other until it is gone.
-    high = high or _codes_at_start(levels[low:][::-1], counts[low:][::-1])
-    low = low or _codes_at_start(levels[: len(levels) - high], counts[: len(levels) - high])
+    if low and not high:
+        high = _codes_at_start(levels[low:][::-1], counts[low:][::-1])
+    elif high and not low:
+        low = _codes_at_start(levels[:-high], counts[:-high])
     inner = slice(low, len(levels) - high)
     if len(levels[inner]) < 2:
         return column, None
@@ -123,9 +125,14 @@ def _near_codes(name: str, levels: Floats, counts: Ints) -> Flags:
 
 def _codes_at_start(levels: Floats, counts: Ints) -> int:
     """Count the codes among the first of the distinct values, which run up or down."""
+    first = levels[: _MOST_CODES + 10].tolist()
+    steps = [abs(b - a) for a, b in pairwise(first)]
     for size in range(min(_MOST_CODES, len(levels) - 2), 0, -1):
+        # Most columns of whole numbers end here, before any work on arrays.
+        if steps[size - 1] < _STEPS_AWAY * min(steps[size:]):
+            continue
         is_common = counts[:size].sum() >= max(_FEWEST_REPEATS, _LEAST_SHARE * counts.sum())
-        codes = levels[:size].tolist()
+        codes = first[:size]
         if all(_is_code(code, is_common, levels[size:], counts[size:]) for code in codes[::-1]):
             return size
     return 0

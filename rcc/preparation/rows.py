@@ -94,12 +94,13 @@ def distinct_rows(values: Floats) -> Ints | None:
     """Return the first of each set of copied rows, or None if chance explains the repeats."""
     rows, levels = len(values), []
     for column in values.T:
-        ordered = np.sort(column)
-        levels.append(1 + np.count_nonzero(ordered[1:] > ordered[:-1]))
+        levels.append(_count_levels(column))
         if levels[-1] > 0.8 * rows:
             return None
-    if max(levels) <= 10:
-        return None
+    # Rows with different sums differ, and with so many of those most rows stand alone.
+    with np.errstate(over="ignore", invalid="ignore"):
+        if max(levels) <= 10 or _count_levels(values[:, 0] + np.pi * values[:, -1]) > 0.8 * rows:
+            return None
     cells: Ints = np.zeros(rows, np.int64)
     for column in values.T:
         cells, copies = levels_of(cells * rows + levels_of(column)[0])
@@ -122,7 +123,7 @@ def row_order(columns: Sequence[Column], identifiers: Sequence[Column] = ()) -> 
     whole = {column: column.values[:_MOST_ROWS] for column in (*columns, *identifiers)}
     keys = [column for column, values in whole.items() if _is_sorted(values, column.kind)]
     free = [whole[c] for c in columns if c not in keys and c.kind == Kind.NUMERIC]
-    fine = [values for values in free if len(np.unique(values)) > MOST_COARSE_VALUES]
+    fine = [values for values in free if _count_levels(values) > MOST_COARSE_VALUES]
     is_dated = any(map(_is_time, whole))
     has_time = is_dated or any(_is_clock(whole[c]) for c in keys if c in columns)
     wandering = sum(_is_series(values, has_time) for values in fine)
@@ -224,9 +225,15 @@ def _is_sorted(values: Floats, kind: Kind = Kind.NUMERIC) -> bool:
     ups = np.count_nonzero(values[1:] > values[:-1])
     downs = np.count_nonzero(values[1:] < values[:-1])
     if kind == Kind.CATEGORICAL or ups + downs < len(values) / 2:
-        return bool(0 < ups + downs < len(np.unique(values)))
+        return bool(0 < ups + downs < _count_levels(values))
     # A few restarts are allowed, as when rows are sorted within each of a few groups.
     return bool(min(ups, downs) <= 0.06 * max(ups, downs))
+
+
+def _count_levels(values: Floats | Ints) -> int:
+    """Count the distinct values, in a third of the time of `np.unique`."""
+    ordered = np.sort(values)
+    return min(len(values), 1 + int(np.count_nonzero(ordered[1:] > ordered[:-1])))
 
 
 def _has_ties(values: Floats) -> bool:
@@ -246,7 +253,7 @@ def _is_cycle(values: Floats) -> bool:
         return False
     moves = (codes[:-1] * len(codes) + codes[1:])[codes[:-1] != codes[1:]]
     levels = len(sizes)
-    return bool(levels > 2 and len(np.unique(moves)) <= 1.2 * levels and len(moves) >= 4 * levels)
+    return bool(levels > 2 and _count_levels(moves) <= 1.2 * levels and len(moves) >= 4 * levels)
 
 
 def _detrended(values: Floats) -> Floats:

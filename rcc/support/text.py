@@ -26,8 +26,12 @@ def shortened(text: str, width: int) -> str:
 def aligned(rows: Iterable[Iterable[str]]) -> str:
     """Set rows of cells in columns, for a terminal."""
     lines = [list(map(plain_text, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cell: str, width: int) -> str:
+        return cell + " " * (width - width_of(cell))
+
+    return "\n".join("  ".join(map(padded, line, widths)).rstrip() for line in lines)
 
 
 def for_html(text: str, names: Iterable[str] = ()) -> str:
@@ -61,6 +65,8 @@ def for_drawing(text: str, width: int, names: Iterable[str] | None = None) -> st
 
 def width_of(text: str) -> int:
     """Return the width of a text's longest line, in Latin letters."""
+    if text.isascii():
+        return max(map(len, text.split("\n")))
     return max(sum(map(_letter_width, line)) for line in text.split("\n"))
 
 

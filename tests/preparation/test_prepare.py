@@ -419,3 +419,8 @@ def test_a_sample_of_many_equal_rows_keeps_their_proportions():
     found = prepared(_admissions().assign(Freq=lambda rows: rows.Freq * 20), counts="Freq")
     shares = np.bincount(found.table.lines[found.sample])[1:] / len(found.sample)
     assert shares == pytest.approx(_admissions().Freq.to_numpy() / 4526, abs=0.015)
+
+
+def test_a_pair_with_times_and_no_rows_is_refused():
+    with pytest.raises(rcc.InputError, match="0 complete rows"):
+        rcc.infer([], [], time=[])

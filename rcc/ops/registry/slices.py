@@ -17,7 +17,7 @@ from rcc.data.relations import RELATIONS, is_right, label_signs
 from rcc.diagnostics import Code
 from rcc.inference.claims import DEFAULT_THRESHOLD
 from rcc.inference.pairs.judge import judge
-from rcc.models.features.sketch import sketches
+from rcc.models.features.sketch import excerpt, sketches
 from rcc.models.learner import Learner, simulated_half
 from rcc.models.store import bundled
 from rcc.ops.two_sample import distinct, pooled_scaled
@@ -78,20 +78,31 @@ def by_likeness(own: Corpus, challenger: Learner, champion: Learner) -> list[Sli
     """Cluster own pairs, and count the champion's agreements with the evidence that are kept.
 
     Where additive noise fits a whole slice, the evidence is the one direction in which it does
-    (Hoyer and others, 2009). Elsewhere it is what earlier models are sure of.
+    (Hoyer and others, 2009). Elsewhere it is what the champion claims, or else a direction that
+    simulated pairs alone have made the bundled model sure of.
     """
+    # A long pair whose excerpt is constant has no sketch.
+    if not len(own := own[np.array([not excerpt(pair).pair.defect() for pair in own.pairs])]):
+        return []
     found = sketches(own.pairs)
     count = max(len(distinct(found)) // _SLICE_SIZE, 1)
     clusters = KMeans(count, random_state=0).fit_predict(pooled_scaled(found, found[:0]))
     old, now = (_stances(model, own.pairs) for model in (champion, challenger))
-    prior = _prior_beliefs(champion, own.pairs)
+    forward, backward = simulated_half(bundled("hybrid")).assess(own.pairs).probabilities.T[:2]
+    leans = np.where(forward > backward, *_DIRECTIONS)
+    is_sure = np.maximum(forward, backward) > _SURE_ODDS * np.minimum(forward, backward)
+    claims = _claims(champion, own.pairs)
+    prior = np.where(claims != "", claims, np.where(is_sure, leans, ""))
     fits = np.array([_additive_fits(pair) for pair in own.pairs])
     slices = []
     for cluster in np.unique(clusters):
         inside = clusters == cluster
         meaning, evidence = "still agrees with earlier models", prior[inside]
         if (directions := _additive_directions(fits[inside])) is not None:
-            meaning, evidence = "still agrees with a test of additive noise", directions
+            # The test can be fooled too, so it needs a model on its side.
+            is_backed = (directions == leans[inside]) | (directions == claims[inside])
+            meaning = "still agrees with a test of additive noise"
+            evidence = np.where(is_backed, directions, "")
         against = np.isin(evidence, RELATIONS) & ~is_right(evidence, own.labels[inside])
         # Gains do not count, or true labels would hide false ones on pairs that look like theirs.
         before = old[inside] == evidence
@@ -101,20 +112,13 @@ def by_likeness(own: Corpus, challenger: Learner, champion: Learner) -> list[Sli
     return slices
 
 
-def _prior_beliefs(champion: Learner, pairs: Pairs) -> Texts:
-    """Return the champion's claim, or else a direction that simulated pairs make clear, or "".
-
-    A claim that rests on the columns' own shapes is a habit of tables, which a domain may break.
-    """
-    claims = np.array(
-        [
-            "" if Code.RESTS_ON_SHAPES in (one.kind for one in said.diagnostics) else said.verdict
-            for said in judge(champion, pairs)
-        ]
-    )
-    forward, backward = simulated_half(bundled("hybrid")).assess(pairs).probabilities.T[:2]
-    sure = [forward > _SURE_ODDS * backward, backward > _SURE_ODDS * forward]
-    return np.where(np.isin(claims, RELATIONS), claims, np.select(sure, _DIRECTIONS, ""))
+def _claims(champion: Learner, pairs: Pairs) -> Texts:
+    """A claim that rests on the columns' shapes is a habit of tables, which a domain may break."""
+    verdicts = [
+        "" if Code.RESTS_ON_SHAPES in (one.kind for one in said.diagnostics) else said.verdict
+        for said in judge(champion, pairs)
+    ]
+    return np.where(np.isin(verdicts, RELATIONS), verdicts, "")
 
 
 def _stances(model: Learner, pairs: Pairs) -> Texts:

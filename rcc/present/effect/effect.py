@@ -101,6 +101,8 @@ class Effect:
         The warnings as records, with all else that was done to the table.
     rows : int
         The number of rows that were used.
+    is_chance : bool
+        Whether the outcome has two values, so that the effect is a change in a probability.
 
     Examples
     --------
@@ -149,6 +151,7 @@ class Effect:
     first_stage: FirstStage | None = None
     overlap: Overlap | None = None
     balance: Balance | None = None
+    is_chance: bool = False
 
     @property
     def warnings(self) -> list[str]:

@@ -35,7 +35,7 @@ def effect_page(effect: "Effect", table: Sequence[Sequence[str]], origin: Origin
         shape = [charts.event_chart(effect.event_study, cause, outcome, names)]
     elif effect.curve is not None:
         shape = [charts.curve_chart(effect.curve, cause, outcome, names, False, False)]
-    unit = " as a share, in which 0.01 is one point" * ("percentage point" in effect.sentence)
+    unit = " as a share, in which 0.01 is one point" * effect.is_chance
     basis = [f"Estimand: {effect.estimand}.", f"Method: {effect.method}."]
     return Page(
         title,

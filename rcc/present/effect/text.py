@@ -72,6 +72,7 @@ def as_effect(found: Readings, earlier: Sequence[Diagnostic] = ()) -> Effect:
         reference=say.cause.spelling(sure.levels[0]) if sure.levels else None,
         levels=levels,
         lag=found.lag,
+        is_chance=not say.outcome.is_amount,
         sensitivity=weakest(found),
         notes=notes(found),
         diagnostics=once([*earlier, *sure.diagnostics]),

@@ -9,7 +9,7 @@ from rcc.inference.effects.sample import Change
 from rcc.inference.effects.wording import listed
 from rcc.inference.roles import Finding
 from rcc.present.effect.text import weakest
-from rcc.support.text import plain_text, width_of
+from rcc.support.text import aligned, plain_text
 
 MOST_LEADING = 5
 ROLES_THAT_LEAD = ("cause", "unknown")
@@ -116,7 +116,7 @@ def as_text(
         header = ["column", "role", "when it is", "change"]
         lines.append(f"Change in {say.subject}{unit}:")
         rows = [[one.column, one.role, *_cells(one), _BASES[one.basis]] for one in shown]
-        lines += [*_aligned([[*header, "95% interval", "rests on"], *rows]), ""]
+        lines += [*aligned([[*header, "95% interval", "rests on"], *rows]).split("\n"), ""]
     rest = [one for one in findings if not any(one is above for above in shown)]
     refusals = {one.readings.refusal.label.lower() for one in rest if one.readings.refusal}
     for label, names in (
@@ -135,15 +135,6 @@ def _cells(finding: Finding) -> tuple[str, str, str]:
     if (shown := figure_of(finding)) is None:
         return "", "no estimate", ""
     return shown.step, shown.text + " (raw)" * (not finding.is_estimate), shown.interval
-
-
-def _aligned(rows: list[list[str]]) -> list[str]:
-    rows = [list(map(plain_text, row)) for row in rows]
-    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(c + " " * (w - width_of(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in rows
-    ]
 
 
 def advice(target: str, findings: Sequence[Finding], randomised: Sequence[str]) -> list[str]:

@@ -267,3 +267,11 @@ def test_a_fold_may_hold_only_untreated_groups():
         table = {"site": site, "age": age, "dose": dose, "relief": dose + age + noise}
         found = rcc.effect(table, "dose", "relief", adjust=["age"], group="site")
         assert found.effect is None or abs(found.effect - 1) < 0.3
+
+
+def test_only_a_chance_is_drawn_as_a_share_whatever_the_columns_are_called():
+    dose, noise = np.random.default_rng(0).normal(size=(2, 400))
+    table = {"dose": dose, "percentage points": dose + noise, "cured": dose + noise > 0}
+    for outcome, is_share in (("percentage points", False), ("cured", True)):
+        page = rcc.effect(table, "dose", outcome, adjust=[]).to_html()
+        assert ("as a share" in page) == is_share
