@@ -227,8 +227,9 @@ def _print_disputed(decision: "Decision") -> None:
     by = ", ".join(f"{count:,} by {author}" for author, count in authors)
     ids = ", ".join(label.id for label in labels[:_SHOWN])
     found = f"{len(labels):,} labels{f' ({by})' * bool(by)} go against that evidence"
-    print(printable(f"\n{found}, such as {ids}. --json lists them all."))
-    print("If they are false, retract them and run `dvc repro`.")
+    print(printable(f"\n{found}, such as {ids}. --json lists them."))
+    print("There is no evidence on some pairs, so check the labels that came with these too.")
+    print("If they are false, take them back where they came from, and run `dvc repro`.")
     print('If you know them to be true, add --force --reason "...".\n')
 
 

@@ -24,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--last", type=int, default=100, metavar="N", help="of the pairs (default: %(default)s)"
     )
     flags.add_json(parsers["list"])
-    for name in ("retract", "erase"):
-        parsers[name].add_argument(
-            "--id", nargs="+", action="extend", required=True, help="as sent"
-        )
+    parsers["erase"].add_argument("--id", nargs="+", action="extend", required=True, help="as sent")
+    whose = parsers["retract"].add_mutually_exclusive_group(required=True)
+    whose.add_argument("--id", nargs="+", action="extend", help="as sent")
+    whose.add_argument("--author", nargs="+", action="extend", metavar="NAME", help="all of theirs")
     parsers["expire"].add_argument("--days", type=float, required=True, help="the greatest age")
     parsers["snapshot"].add_argument(
         "--into", type=Path, default=Path("snapshots"), metavar="DIR", help="default: snapshots"
@@ -62,7 +62,8 @@ def _retract(options: argparse.Namespace) -> None:
     """Remove labels, and keep their pairs."""
     from rcc.data.collections.custody import retract
 
-    print(f"Labels retracted: {retract(options.folder, options.id):,}. Snapshots keep theirs.")
+    count = retract(options.folder, options.id or options.author, "id" if options.id else "author")
+    print(f"Labels retracted: {count:,}. Snapshots keep theirs.")
 
 
 def _erase(options: argparse.Namespace) -> None:

@@ -26,7 +26,7 @@ from rcc.errors import InputError
 from rcc.inference.pairs.judge import judge
 from rcc.models.features.sketch import sketches
 from rcc.models.learner import Learner
-from rcc.models.overlap import trained_on
+from rcc.models.overlap import lacks_record, trained_on
 from rcc.models.store import bundled
 from rcc.ops.two_sample import (
     ALPHA,
@@ -59,6 +59,7 @@ _MOST_LAST = 5000
 class Labelled:
     outcomes: Outcomes
     figures: dict[str, Any]
+    is_surely_new: bool
 
     @classmethod
     def of(cls, model: Learner, corpus: Corpus) -> Self | None:
@@ -91,11 +92,12 @@ class Labelled:
             _, at_best = wilson_interval(right.mean(), len(right), 0.01)
             figures["claims_confidence"] = stated
             figures["overconfident"] = bool(at_best < stated - _TOLERATED_OVERCONFIDENCE)
-        return cls(outcomes, figures)
+        return cls(outcomes, figures, not lacks_record(model))
 
     def __str__(self) -> str:
         found = self.figures
-        lines = [f"{found['pairs']:,} labelled pairs that the model was not trained on:"]
+        was = "was not" if self.is_surely_new else "may have been"
+        lines = [f"{found['pairs']:,} labelled pairs that the model {was} trained on:"]
         if found["accuracy"] is not None:
             low, high = found["accuracy_interval"]
             lines.append(

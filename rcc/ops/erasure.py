@@ -29,11 +29,13 @@ def erase_with_steps(folder: Path, ids: Sequence[str]) -> list[str]:
             lines += _version_steps(erased, root)
         except InputError as error:
             lines.append(f"The versions could not be searched: {error}")
-    elif erased.snapshots:
-        lines.append(
-            "In their workspace, `rcc-causal models --json` names each version's snapshots."
-        )
-    return lines
+    searched = "the capture's snapshots and this workspace" if root else "the capture's snapshots"
+    return [
+        *lines,
+        f"Only {searched} were searched." + " No workspace is here." * (root is None),
+        "Delete the same files in each clone, and any model that `train` made from this capture.",
+        "If you train on a copy of the capture, erase there too, from the workspace's folder.",
+    ]
 
 
 def _snapshot_steps(snapshots: list[Path], root: Path | None) -> list[str]:
@@ -54,8 +56,7 @@ def _snapshot_steps(snapshots: list[Path], root: Path | None) -> list[str]:
             if (cached := snapshot.parents[1] / ".dvc/cache" / stored).exists():
                 files.append(cached)
             notes.append(
-                f"{snapshot.name} may have been pushed. Delete {stored} from the DVC remote, and "
-                "from the cache of each clone, with its copy of the snapshot."
+                f"{snapshot.name} may have been pushed. Delete {stored} from each DVC remote."
             )
     return ["Snapshots still hold the values. To delete them:", _removal(files), *notes]
 

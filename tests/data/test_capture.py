@@ -171,6 +171,12 @@ def test_a_label_is_retracted_or_nothing_is(writer, cli):
     )
 
 
+def test_an_authors_labels_are_retracted_together(writer, cli):
+    writer.label({"customer-0": "backward", "customer-25": "backward"}, "guest")
+    assert "retracted: 2." in cli("traffic", "retract", "traffic", "--author", "guest")[1]
+    assert read_labelled("traffic").labels.tolist() == ["forward"] * 19
+
+
 def test_erasing_leaves_no_byte_and_names_the_snapshots_and_copies(writer, cli):
     snapshot = cli("traffic", "snapshot", "traffic")[1].strip()
     assert holds("traffic", 17) == (True, True) and holds(snapshot, 17) == (False, True)
@@ -183,6 +189,7 @@ def test_erasing_leaves_no_byte_and_names_the_snapshots_and_copies(writer, cli):
     assert holds("traffic", 17) == (False, False) and len(read_pairs("traffic")) == 30
     steps = cli("traffic", "erase", "traffic", "--id", "customer-18")[1]
     assert "sent as: twin" in steps and "rm -f elsewhere/" in steps
+    assert "No workspace is here." in steps
     assert "Snapshots" not in cli("traffic", "erase", "traffic", "--id", "customer-29")[1]
 
 

@@ -227,6 +227,14 @@ def test_own_pairs_train_alone_and_are_pushed_only_when_asked(copy, small_corpus
         found = clone.json("evaluate", copy.root / "mine.csv", "--model", "models:/rcc@challenger")
         assert found["trained_on_pairs"] == 340 * is_pushed
 
+    copy.edit("params.yaml", "push: true", "push: false")
+    copy.repro()
+    copy.run(*dvc, "remote", "add", "other", tmp_path / "other")
+    copy.run(*dvc, "push", "--remote", "other")
+    for remote, is_there in (("remote", True), ("other", False)):
+        pushed = [path.read_bytes() for path in (tmp_path / remote).rglob("*") if path.is_file()]
+        assert pushed and (snapshot.read_bytes() in pushed) == is_there
+
 
 def test_a_plugin_is_simulated_trained_registered_and_served(copy, parabola, tmp_path):
     shutil.copy(ROOT / "examples/my_plugin.py", copy.root)

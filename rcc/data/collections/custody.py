@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from rcc.errors import InputError
 
 _WITH_ID = "DELETE FROM {} WHERE id = ?"
 _VALUES = "SELECT data FROM pairs JOIN cells USING (number) WHERE id = ?"
+_LABELS = """SELECT DISTINCT digest, id, relation, author
+    FROM pairs LEFT JOIN labels USING (id, digest)"""
 _ORPHANS = (
     "DELETE FROM labels AS l WHERE NOT EXISTS "
     "(SELECT 1 FROM pairs WHERE id = l.id AND digest = l.digest)",
@@ -41,14 +43,14 @@ def opened(folder: Path) -> Path:
     return folder
 
 
-def retract(folder: Path, ids: Sequence[str]) -> int:
-    """Remove the labels of all these ids, or of none, and return how many there were."""
+def retract(folder: Path, names: Sequence[str], by: Literal["id", "author"] = "id") -> int:
+    """Remove the labels of all these ids or authors, or of none, and return their number."""
     with store.writing(opened(folder)) as database:
         counts = {
-            id: database.execute(_WITH_ID.format("labels"), (id,)).rowcount
-            for id in dict.fromkeys(ids)
+            name: database.execute(f"DELETE FROM labels WHERE {by} = ?", (name,)).rowcount
+            for name in dict.fromkeys(names)
         }
-        if unknown := [id for id, count in counts.items() if not count]:
+        if unknown := [name for name, count in counts.items() if not count]:
             raise InputError(f"{folder}: {unknown[0]!r} has no label. Nothing was retracted.")
     return sum(counts.values())
 
@@ -80,11 +82,10 @@ def erase(folder: Path, ids: Sequence[str], elsewhere: Iterable[Path] = ()) -> E
     return Erased(pairs, sorted(copies), holding)
 
 
-def labels_of(folder: Path, digests: set[str]) -> list[tuple[str, str, str | None]]:
-    """Return the digest, id and author of the labels on pairs that a snapshot knows by digest."""
+def labels_of(folder: Path, digests: set[str]) -> list[tuple[str, str, str | None, str | None]]:
+    """Return the digest, id, relation and author of the pairs that a snapshot knows by digest."""
     with store.reading(folder) as database:
-        rows = database.execute("SELECT digest, id, author FROM labels ORDER BY labelled, id")
-        return [(digest, id, author) for digest, id, author in rows if digest in digests]
+        return [tuple(row) for row in database.execute(_LABELS) if row[0] in digests]
 
 
 def _digest(pair: Pair) -> str:

@@ -32,11 +32,14 @@ from rcc.errors import InputError
 from rcc.models.features.examples import embed
 from rcc.ops.paths import MANIFEST, OWN, PARAMS, REAL
 from rcc.ops.pipeline.receipts import EXPERIMENT_NAME
+from rcc.ops.pipeline.scaffold import editing
 from rcc.ops.workspace import original_of
 from rcc.support.environment import own_environment
 from rcc.support.files import read_json, write_text
+from rcc.support.settings import read_yaml
 
-_UNCACHED = "  cache: false\n"
+# Those of a snapshot that DVC pushes. Any other, such as `cache: false`, keeps it at home.
+_KEYS = {"path", "hash", "md5", "size"}
 
 
 def snapshot_folder() -> Path:
@@ -71,10 +74,13 @@ def freeze(paths: list[str], push: bool) -> list[str]:
             raise InputError(f"{PARAMS}: own.path: there is no {path}.")
         if not is_snapshot(source):
             latest[path] = names[-1]
-    if names and not os.environ.get(EXPERIMENT_NAME):
-        note_latest(folder, latest)
+    if not os.environ.get(EXPERIMENT_NAME):
+        if names:
+            note_latest(folder, latest)
         for name in names * push:
             _let_push(folder / name)
+        if not push:
+            _hold_back(folder)
     return list(dict.fromkeys(names))
 
 
@@ -83,16 +89,27 @@ def _awaits_labels(source: Path) -> bool:
 
 
 def _let_push(snapshot: Path) -> None:
-    pointer = pointer_of(snapshot)
-    if not snapshot.exists() or _UNCACHED not in (private := pointer.read_text()):
+    if (
+        not snapshot.exists()
+        or read_yaml(pointer := pointer_of(snapshot))["outs"][0].keys() <= _KEYS
+    ):
         return
-    mode = snapshot.stat().st_mode
-    write_text(pointer, private.replace(_UNCACHED, ""))
+    mode, private = snapshot.stat().st_mode, pointer.read_text()
+    with editing(pointer) as values:
+        values["outs"][0] = {key: value for key, value in values["outs"][0].items() if key in _KEYS}
     command = [sys.executable, "-m", "dvc", "commit", "--force", "--quiet", str(pointer)]
     if subprocess.run(command, env=own_environment()).returncode:
         write_text(pointer, private)
         raise InputError(f"DVC could not cache {snapshot}. The lines above say why.")
     snapshot.chmod(mode)
+
+
+def _hold_back(folder: Path) -> None:
+    """Leave to push, once given, can be taken back."""
+    for pointer in folder.glob("*.parquet.dvc"):
+        if read_yaml(pointer)["outs"][0].keys() <= _KEYS:
+            with editing(pointer) as values:
+                values["outs"][0]["push"] = False
 
 
 def split_own(manifest: dict[str, Any]) -> dict[str, Corpus]:

@@ -17,7 +17,7 @@ from rcc.errors import InputError
 from rcc.models.overlap import trained_on
 from rcc.ops.paths import REAL
 from rcc.ops.registry.policy import Gate, Limits, read_limits
-from rcc.ops.registry.slices import MOST_PAIRS, Slice, by_family, by_likeness, much_worse
+from rcc.ops.registry.slices import MOST_PAIRS, Slice, by_family, by_likeness, disputed, much_worse
 from rcc.ops.registry.versions import Registry, snapshots_of, uri_of
 from rcc.stats.intervals import bootstrap_interval, sign_flip_p_value
 from rcc.training.evaluation import Hits
@@ -72,8 +72,8 @@ def compare_versions(
         learned,
     )
     has_gained = shadow_winner == "challenger" or not {*snapshots} <= {*snapshots_of(champion)}
-    gates, disputed = compare(task_name, models, evidence, limits, has_gained)
-    return gates + further, _as_sent(root, disputed)
+    gates, ids = compare(task_name, models, evidence, limits, has_gained)
+    return gates + further, _as_sent(root, ids, learned) if learned and ids else []
 
 
 def compare(
@@ -87,7 +87,7 @@ def compare(
 
     A model that `has_gained` elsewhere may lose a little on simulated pairs.
     """
-    task, gates, disputed = catalog.task(task_name), [], []
+    task, gates, ids = catalog.task(task_name), [], []
     # A few pairs can show that a model is worse, but never that it is nearly as good.
     for name, corpus in (("held-out real", evidence.real), ("your own", evidence.own)):
         if corpus:
@@ -106,8 +106,8 @@ def compare(
     if evidence.learned:
         slices = by_likeness(evidence.learned, *models)
         gates.append(_slice_gate(_LEARNED, slices, limits))
-        disputed = [id for one in much_worse(slices, limits.max_slice_drop) for id in one.disputed]
-    return gates, disputed
+        ids = disputed(slices, limits.max_slice_drop)
+    return gates, ids
 
 
 def _difference(new: Hits, old: Hits) -> tuple[float, float, str]:
@@ -135,12 +135,16 @@ def _learned(snapshots: list[Path], champion: Any) -> Corpus:
     return corpus[np.sort(order[:MOST_PAIRS])]
 
 
-def _as_sent(root: Path, ids: list[str]) -> list[Disputed]:
-    """A snapshot knows a captured pair by a digest. Only its capture has the id."""
-    sources = (root / Path(path).expanduser() for path in latest_snapshots(root / SNAPSHOTS))
-    captures = [folder for folder in sources if ids and (folder / MARKER).exists()]
-    labels = [label for folder in captures for label in labels_of(folder, set(ids))]
-    found = {digest for digest, _, _ in labels}
-    return [Disputed(id, author) for _, id, author in labels] + [
-        Disputed(id) for id in ids if id not in found
-    ]
+def _as_sent(root: Path, ids: list[str], learned: Corpus) -> list[Disputed]:
+    """A snapshot knows a captured pair by a digest. Only its capture has the id.
+
+    A label that has since been retracted or corrected is in dispute no longer.
+    """
+    relations = dict(zip(learned.pairs.ids, learned.labels, strict=True))
+    sent: dict[str, list[Disputed]] = {}
+    for path in latest_snapshots(root / SNAPSHOTS):
+        if ((folder := root / Path(path).expanduser()) / MARKER).exists():
+            for digest, id, relation, author in labels_of(folder, set(ids)):
+                stands = relation == relations[digest]
+                sent.setdefault(digest, []).extend([Disputed(id, author)] * stands)
+    return [label for id in ids for label in sent.get(id, [Disputed(id)])]

@@ -31,6 +31,8 @@ _SLICE_SIZE = 25
 MOST_PAIRS = 5000
 _ALPHA = 0.05
 _SURE_ODDS = 4
+# False labels beside true ones make a model unsure before they turn it round.
+_FADED = 0.2
 _DIRECTIONS = [str(relation) for relation in RELATIONS[:2]]
 
 
@@ -65,6 +67,13 @@ def much_worse(slices: list[Slice], max_drop: float) -> list[Slice]:
     return sorted(found, key=lambda one: -one.drop)
 
 
+def disputed(slices: list[Slice], max_drop: float) -> list[str]:
+    """If any slice is much worse, list its disputed pairs, and those wherever they are common."""
+    worse = much_worse(slices, max_drop)
+    common = (one for one in slices if len(one.disputed) > max_drop * len(one.champion))
+    return list(dict.fromkeys(id for one in (*worse, *common) if worse for id in one.disputed))
+
+
 def by_family(corpus: Corpus, challenger: Floats, champion: Floats) -> list[Slice]:
     """The scores are those of the causal pairs."""
     families = corpus.families[label_signs(corpus.labels) != 0]
@@ -87,7 +96,7 @@ def by_likeness(own: Corpus, challenger: Learner, champion: Learner) -> list[Sli
     found = sketches(own.pairs)
     count = max(len(distinct(found)) // _SLICE_SIZE, 1)
     clusters = KMeans(count, random_state=0).fit_predict(pooled_scaled(found, found[:0]))
-    old, now = (_stances(model, own.pairs) for model in (champion, challenger))
+    old, now = (model.assess(own.pairs).probabilities for model in (champion, challenger))
     forward, backward = simulated_half(bundled("hybrid")).assess(own.pairs).probabilities.T[:2]
     leans = np.where(forward > backward, *_DIRECTIONS)
     is_sure = np.maximum(forward, backward) > _SURE_ODDS * np.minimum(forward, backward)
@@ -103,12 +112,14 @@ def by_likeness(own: Corpus, challenger: Learner, champion: Learner) -> list[Sli
             is_backed = (directions == leans[inside]) | (directions == claims[inside])
             meaning = "still agrees with a test of additive noise"
             evidence = np.where(is_backed, directions, "")
-        against = np.isin(evidence, RELATIONS) & ~is_right(evidence, own.labels[inside])
         # Gains do not count, or true labels would hide false ones on pairs that look like theirs.
-        before = old[inside] == evidence
-        after = before & (now[inside] == evidence)
-        disputed = tuple(own.pairs[inside][against].ids)
-        slices.append(Slice(meaning, 1.0 * before, 1.0 * after, disputed))
+        before = _stances(old[inside]) == evidence
+        doubt = (old[inside] - now[inside])[np.arange(len(evidence)), old[inside].argmax(axis=1)]
+        has_faded = (doubt > _FADED) & (old[inside].max(axis=1) >= DEFAULT_THRESHOLD)
+        after = before & (_stances(now[inside]) == evidence) & ~has_faded
+        against = before & ~is_right(evidence, own.labels[inside])
+        ids = tuple(own.pairs[inside][against].ids)
+        slices.append(Slice(meaning, 1.0 * before, 1.0 * after, ids))
     return slices
 
 
@@ -121,9 +132,8 @@ def _claims(champion: Learner, pairs: Pairs) -> Texts:
     return np.where(np.isin(verdicts, RELATIONS), verdicts, "")
 
 
-def _stances(model: Learner, pairs: Pairs) -> Texts:
+def _stances(chances: Floats) -> Texts:
     """Return the relation that a model is sure of, or else the direction to which it leans."""
-    chances = model.assess(pairs).probabilities
     is_sure = chances.max(axis=1) >= DEFAULT_THRESHOLD
     return np.array(RELATIONS)[np.where(is_sure, chances.argmax(1), chances[:, :2].argmax(1))]
 

@@ -10,6 +10,7 @@ import rcc
 from rcc.data.fingerprints import fingerprints, recognised
 from rcc.data.pairs import Pair, Pairs
 from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
+from rcc.data.shards.pairs import write_shard
 from rcc.errors import InputError, InputWarning
 from rcc.models.learner import simulated_half
 from rcc.models.overlap import overlap_warning, trained_on
@@ -92,6 +93,9 @@ def test_a_model_that_is_handed_on_recognises_no_private_pair(whole, folder, tmp
         assert not trained_on(rcc.load(given), whole.pairs).any()
     with pytest.raises(InputError, match="--reference"):
         rcc.drift(whole.pairs, model=given)
+    write_shard(whole, path := tmp_path / "all.parquet")
+    with pytest.warns(InputWarning, match="private pairs"):
+        assert "may have been trained on" in str(rcc.drift(path, model=given, reference=path))
     records = shutil.copytree(folder.parent / ".rcc-private", tmp_path / ".rcc-private")
     assert all(path.stat().st_mode & 0o077 == 0 for path in records.glob("*.npz"))
     assert PairsTask().evaluate(rcc.load(given), whole)["trained_on_pairs"] == 30
