@@ -38,7 +38,7 @@ CAUSES = {
     "levels": lambda rng, rows: rng.integers(0, 4, rows).astype(float),
 }
 # Each has its kind of cause, and its effect given that and standard normal noise. The gates were
-# designed on the first eleven, and on others like them.
+# designed on the first eleven, the two families below, and others like them.
 MECHANISMS = {
     "growth": ("even", lambda rng, x, e: np.exp(2 * x) + 0.2 * e),
     "parabola": ("bell", lambda rng, x, e: x**2 + 0.5 * e),

@@ -100,9 +100,10 @@ def run(options: argparse.Namespace) -> None:
     if results.reused:
         print(f"Reused {results.reused:,} scores from {options.out}/progress.", file=sys.stderr)
     if root is not None:
+        from rcc.data.collections.capture_store import is_capture
         from rcc.ops.runs import log_benchmark
 
-        log_benchmark(root, results, options.seed)
+        log_benchmark(root, results, options.seed, any(map(is_capture, options.set or ())))
         print("Logged to MLflow; `rcc-causal ui` shows it.", file=sys.stderr)
 
 

@@ -4,6 +4,7 @@ A saved model carries the fingerprints of public pairs only. Those of a user's p
 holder test whose they were, so they lie beside its folder, in a record named for its checksum.
 """
 
+import zipfile
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -99,13 +100,13 @@ def save_record(model: Any, path: Path) -> None:
 
 
 def recall(model: Any, path: Path) -> None:
-    """Give a restored model its record, if it has one and its user may read it."""
+    """Give a restored model its record, if it has one that can be read."""
     if not lacks_record(model):
         return
     try:
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
-    except OSError:
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
         return
     if arrays.pop("format_version") > _FORMAT_VERSION:
         raise InputError(f"A newer release wrote {path}. Upgrade rcc-causal.")

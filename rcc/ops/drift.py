@@ -14,8 +14,8 @@ from matplotlib.ticker import PercentFormatter
 from sklearn.decomposition import PCA
 
 from rcc import catalog
-from rcc.data.collections import capture
 from rcc.data.collections.capture import read_traffic
+from rcc.data.collections.capture_store import is_capture
 from rcc.data.collections.reading import read_labelled, read_pairs
 from rcc.data.corpus import Corpus, inseparable
 from rcc.data.options import ReadOptions
@@ -307,7 +307,7 @@ def read_asked(source: Any, last: int | None = None, options: ReadOptions | None
     if is_corpus(source):
         return read_asked(read_labelled(source))
     folder = Path(source).expanduser()
-    if not (folder / capture.MARKER).exists():
+    if not is_capture(folder):
         return Asked(read_pairs(source, options))
     traffic = read_traffic(source, last and max(last, 1))
     labelled = None

@@ -25,6 +25,7 @@ _BENCHMARK_FIGURES = (
     "p_value",
     "milliseconds_a_pair",
 )
+_EACH_PAIR = ", with each pair's scores"
 _DRIFT_FIGURES = ("accuracy", "calibration_error", "claims_right", "claims_confidence")
 
 
@@ -59,18 +60,21 @@ def log_audit(tracker: Tracker, folder: Path, corpus_hash: str) -> None:
                 tracker.client.log_artifact(run, str(picture), "plots")
 
 
-def log_benchmark(root: Path, results: Benchmark, seed: int) -> None:
+def log_benchmark(root: Path, results: Benchmark, seed: int, is_private: bool) -> None:
+    """The scores of private pairs stay out of the store, from which no id can be erased."""
     tracker, sets = Tracker(root), by_set(results)
     params = {"seed": seed, "sets": ", ".join(sets)[:500]}
     tags = {"mlflow.source.name": "rcc-causal benchmark", "kind": "benchmark"}
     about = (
         f"A benchmark on {for_markdown(', '.join(sets))}. Each child run is one method, and the "
-        "artifacts hold the tables, the picture and each pair's scores."
+        f"artifacts hold the tables and the picture{_EACH_PAIR * (not is_private)}."
     )
     with tracker.run("benchmark", tags | {DESCRIPTION: about}) as parent:
         tracker.log(parent, params, {})
         with TemporaryDirectory() as folder:
             results.save(folder)
+            if is_private:
+                Path(folder, "scores.csv").unlink()
             tracker.client.log_artifacts(parent, folder)
         for same in zip(*sets.values(), strict=True):
             method = same[0]["method"][:200]

@@ -50,24 +50,23 @@ _ARTIFACT_PATHS = {
 }
 # MLflow allows 36 characters.
 _DIGEST_LENGTH = 16
-# `{}` is the task's own metric. A comparison of runs shows the first seven without scrolling.
+# `{}` is the task's own metric. A comparison of runs plots the first, and its table shows seven, in
+# the order of the alphabet: all those of real pairs.
 _HEADLINE = (
+    "real.accuracy",
+    "real.accuracy_low",
+    "real.accuracy_high",
     "real.claims_right",
     "real.claimed",
     "real.calibration_error",
-    "real.accuracy",
     "real.gain",
-    "own.{}",
-    "test.{}",
-    "unseen.{}",
-    "real.accuracy_low",
-    "real.accuracy_high",
-    "real.confounding_auc",
     "tuebingen.accuracy",
+    "test.{}",
     "test.{}_low",
     "test.{}_high",
     "test.bidirectional_auc",
     "test.calibration_error",
+    "unseen.{}",
 )
 
 
@@ -312,11 +311,11 @@ def scored_sets(task: str, info: Mapping[str, Any]) -> dict[str, Dataset]:
     if path := catalog.task(task).benchmarks().get("tuebingen"):
         found["tuebingen"] = _dataset("tuebingen", hash_path(path), path)
     sizes = info[catalog.task(task).manifest_keys[0]]
-    if sizes.get("own_test"):
-        found["own"] = _dataset("own pairs, test", info["corpus_hash"], OWN, sizes["own_test"])
     digest = info.get("simulated_hash", info["corpus_hash"])
     found |= {s: simulated(task, s, digest, sizes[s]) for s in ("test", "unseen") if sizes[s]}
-    return found if "test" in found else found | {"test": found["own"]}
+    if not sizes["test"]:
+        found["test"] = _dataset("own pairs, test", info["corpus_hash"], OWN, sizes["own_test"])
+    return found
 
 
 def split_sizes(task: str, info: Mapping[str, Any]) -> dict[str, int]:

@@ -193,6 +193,14 @@ def test_erasing_leaves_no_byte_and_names_the_snapshots_and_copies(writer, cli):
     assert "Snapshots" not in cli("traffic", "erase", "traffic", "--id", "customer-29")[1]
 
 
+def test_a_damaged_snapshot_is_named_and_stops_no_erasure(writer, cli):
+    snapshot = Path(cli("traffic", "snapshot", "traffic")[1].strip())
+    snapshot.unlink()
+    snapshot.write_bytes(b"damaged")
+    assert str(snapshot) in cli("traffic", "erase", "traffic", "--id", "customer-17")[1]
+    assert holds("traffic", 17) == (False, False)
+
+
 def test_old_pairs_expire_with_their_labels(writer, cli):
     writer.add([Asked(asked("customer-77", 77).pair, ANSWER, "2020-01-01T00:00:00+00:00")])
     writer.label({"customer-77": "forward"})

@@ -44,6 +44,10 @@ ADD_SHADOW = """REPLACE INTO shadows SELECT number, :shadow_model, :shadow_verdi
     FROM pairs WHERE id = :id AND digest = :digest AND time = :time"""
 
 
+def is_capture(path: str | Path) -> bool:
+    return (Path(path).expanduser() / MARKER).is_file()
+
+
 def digest_of(values: bytes) -> str:
     return hashlib.sha256(values).hexdigest()[:16]
 

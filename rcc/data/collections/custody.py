@@ -74,7 +74,7 @@ def erase(folder: Path, ids: Sequence[str], elsewhere: Iterable[Path] = ()) -> E
     holding = [
         path
         for path in sorted({path.resolve() for path in taken if path.is_file()})
-        if not digests.isdisjoint(map(_digest, read_corpus(path).pairs))
+        if _may_hold(path, digests)
     ]
     with store.writing(folder) as database:
         for table in ("pairs", "labels", "superseded"):
@@ -86,6 +86,14 @@ def labels_of(folder: Path, digests: set[str]) -> list[tuple[str, str, str | Non
     """Return the digest, id, relation and author of the pairs that a snapshot knows by digest."""
     with store.reading(folder) as database:
         return [tuple(row) for row in database.execute(_LABELS) if row[0] in digests]
+
+
+def _may_hold(snapshot: Path, digests: set[str]) -> bool:
+    try:
+        return not digests.isdisjoint(map(_digest, read_corpus(snapshot).pairs))
+    except InputError:
+        # One that cannot be read must not stop the erasure.
+        return True
 
 
 def _digest(pair: Pair) -> str:

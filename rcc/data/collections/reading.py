@@ -13,7 +13,7 @@ import numpy as np
 from rcc.data.collections import layouts
 from rcc.data.collections.annotations import Collection
 from rcc.data.collections.capture import read_captured
-from rcc.data.collections.capture_store import MARKER as CAPTURE_MARKER
+from rcc.data.collections.capture_store import is_capture
 from rcc.data.collections.chalearn import PairsHeader, find_pairs_header, pairs_files, read_chalearn
 from rcc.data.collections.layouts import long_table_columns, read_long_table
 from rcc.data.columns import Column
@@ -138,7 +138,7 @@ def _read(path: Source, options: ReadOptions, *, with_labels: bool) -> Collectio
 
 
 def _read_folder(folder: Path, options: ReadOptions, with_labels: bool) -> Collection:
-    if (folder / CAPTURE_MARKER).is_file():
+    if is_capture(folder):
         return read_captured(folder, with_labels=with_labels)
     for marker, read in _FOLDER_READERS.items():
         if (folder / marker).is_file():
@@ -197,7 +197,7 @@ def read_usable(path: Source, options: ReadOptions | None = None) -> Corpus:
     corpus = corpus[np.array([defect is None for _, defect in defects]) & (corpus.weights != 0)]
     if not len(corpus):
         check_directions(corpus, path)
-    if (Path(path).expanduser() / CAPTURE_MARKER).is_file():
+    if is_capture(path):
         # Training needs no user's id, nor the order or number of times in which a pair was sent.
         # A captured pair's group is the digest of its values.
         corpus = corpus[np.unique(corpus.groups, return_index=True)[1]]

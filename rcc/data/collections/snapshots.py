@@ -37,7 +37,6 @@ def pointer_of(snapshot: Path) -> Path:
 
 def take_snapshot(source: Path, folder: Path) -> Path:
     """Freeze a collection's usable pairs. Only those who can read it can read the copy."""
-    is_capture = (source / capture_store.MARKER).is_file()
     corpus = read_snapshot(source) if is_snapshot(source) else read_usable(source)
     target = folder / _name_of(corpus)
     keep_out_of_git(folder, but=("*.dvc", LATEST, ".gitignore"))
@@ -57,7 +56,7 @@ def take_snapshot(source: Path, folder: Path) -> Path:
             f"outs:\n- path: {target.name}\n  hash: md5\n  md5: '{md5.hexdigest()}'\n"
             f"  size: {target.stat().st_size}\n  cache: false\n",
         )
-    if is_capture:
+    if capture_store.is_capture(source):
         # So that erasing finds it. A capture that is read-only cannot be erased from either.
         with suppress(OSError), capture_store.writing(source) as database:
             path = os.path.relpath(target.resolve(), source.resolve())

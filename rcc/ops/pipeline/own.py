@@ -12,7 +12,7 @@ from typing import Any
 
 from rcc import catalog
 from rcc.data.collections.capture import newest_first
-from rcc.data.collections.capture_store import MARKER
+from rcc.data.collections.capture_store import is_capture
 from rcc.data.collections.snapshots import (
     SNAPSHOTS,
     is_snapshot,
@@ -85,14 +85,15 @@ def freeze(paths: list[str], push: bool) -> list[str]:
 
 
 def _awaits_labels(source: Path) -> bool:
-    return (source / MARKER).exists() and not next(newest_first(source, labelled=True), None)
+    return is_capture(source) and not next(newest_first(source, labelled=True), None)
+
+
+def _is_pushed(pointer: Path) -> bool:
+    return bool(read_yaml(pointer)["outs"][0].keys() <= _KEYS)
 
 
 def _let_push(snapshot: Path) -> None:
-    if (
-        not snapshot.exists()
-        or read_yaml(pointer := pointer_of(snapshot))["outs"][0].keys() <= _KEYS
-    ):
+    if not snapshot.exists() or _is_pushed(pointer := pointer_of(snapshot)):
         return
     mode, private = snapshot.stat().st_mode, pointer.read_text()
     with editing(pointer) as values:
@@ -105,9 +106,9 @@ def _let_push(snapshot: Path) -> None:
 
 
 def _hold_back(folder: Path) -> None:
-    """Leave to push, once given, can be taken back."""
+    """Turning `own.push` off also covers the snapshots that it had let through."""
     for pointer in folder.glob("*.parquet.dvc"):
-        if read_yaml(pointer)["outs"][0].keys() <= _KEYS:
+        if _is_pushed(pointer):
             with editing(pointer) as values:
                 values["outs"][0]["push"] = False
 

@@ -8,7 +8,7 @@ import numpy as np
 from mlflow.entities.model_registry import ModelVersion
 
 from rcc import catalog
-from rcc.data.collections.capture_store import MARKER
+from rcc.data.collections.capture_store import is_capture
 from rcc.data.collections.custody import labels_of
 from rcc.data.collections.snapshots import SNAPSHOTS, latest_snapshots, read_snapshots
 from rcc.data.corpus import Corpus
@@ -143,7 +143,7 @@ def _as_sent(root: Path, ids: list[str], learned: Corpus) -> list[Disputed]:
     relations = dict(zip(learned.pairs.ids, learned.labels, strict=True))
     sent: dict[str, list[Disputed]] = {}
     for path in latest_snapshots(root / SNAPSHOTS):
-        if ((folder := root / Path(path).expanduser()) / MARKER).exists():
+        if is_capture(folder := root / Path(path).expanduser()):
             for digest, id, relation, author in labels_of(folder, set(ids)):
                 stands = relation == relations[digest]
                 sent.setdefault(digest, []).extend([Disputed(id, author)] * stands)

@@ -10,7 +10,7 @@ from mlflow.entities.model_registry import ModelVersion
 from scipy.stats import binomtest
 
 from rcc.data.collections.capture import read_traffic
-from rcc.data.collections.capture_store import MARKER
+from rcc.data.collections.capture_store import is_capture
 from rcc.data.pairs import Pairs
 from rcc.data.relations import RELATIONS, is_right
 from rcc.errors import InputError
@@ -116,7 +116,7 @@ def shadowing(
     is_named = folder is not None
     if folder is None and noted.exists():
         folder = Path(noted.read_text())
-    if folder is None or not (is_named or (folder / MARKER).exists()):
+    if folder is None or not (is_named or is_capture(folder)):
         return None
     traffic = read_traffic(folder, _MOST_PAIRS)
     names = [uri_of(champion), uri_of(challenger)]

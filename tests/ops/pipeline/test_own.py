@@ -12,7 +12,8 @@ from rcc.data.shards.pairs import write_shard
 from rcc.errors import InputError, InputWarning
 from rcc.ops.pipeline.own import freeze, own_splits, private_pairs
 from rcc.ops.pipeline.params import load_params
-from rcc.ops.pipeline.stages import harvest, ingest
+from rcc.ops.pipeline.stages import audit, harvest, ingest
+from rcc.support.files import write_json
 from tests.conftest import ROOT
 from tests.data.test_capture import asked
 from tests.files import write_pairs_file
@@ -104,3 +105,19 @@ def test_private_pairs_are_all_but_the_test_and_those_of_the_users_tables():
     harvest.run(load_params())
     assert len(own["test"]) == 3
     assert [len(private_pairs(learner, own)) for learner in ("rcc", "hybrid")] == [17, 18]
+
+
+def test_neither_an_audit_nor_a_benchmark_stores_a_captured_id(writer, cli, monkeypatch):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.setenv("RCC_WORKSPACE", str(Path.cwd()))
+    writer.add([asked("customer-17", 70)])
+    writer.label({"customer-17": "backward"})
+    edit("params.yaml", "unlabelled: null", "unlabelled: traffic")
+    ingested()
+    write_json(Path("data/corpus/manifest.json"), {"corpus_hash": ""})
+    write_json(Path("data/real/manifest.json"), None)
+    audit.run(load_params())
+    assert cli("benchmark", "--set", "traffic", "--method", "reci")[0] == 0
+    stored = [path for top in ("results", "registry") for path in Path(top).rglob("*.*")]
+    assert {"audit.json", "results.csv"} <= {path.name for path in stored}
+    assert not [path for path in stored if b"customer-17" in path.read_bytes()]

@@ -18,11 +18,13 @@ MOVE = {"who": "ci", "when": "2026-01-02T03:04:05+00:00", "version": 3, "previou
 
 def test_real_pairs_lead_the_headline():
     scores = {"accuracy": 0.8, "accuracy_interval": [0.7, 0.9], "pairs": 9, "gain": None}
-    real = scores | dict.fromkeys(("gain", "claimed", "calibration_error", "claims_right"), 0.1)
+    deciding = ("calibration_error", "claimed", "claims_right", "gain")
+    real = scores | dict.fromkeys((*deciding, "confounding_auc"), 0.1)
     found = headline({"test": scores, "SIM": scores, "own": scores, "real": real}, "accuracy")
-    first = ("claims_right", "claimed", "calibration_error", "accuracy", "gain")
-    assert list(found)[:7] == [*(f"real.{name}" for name in first), "own.accuracy", "test.accuracy"]
-    assert not [name for name in found if name.startswith("SIM")]
+    # The UI plots the first, and sorts the table.
+    shown = ("accuracy", "accuracy_high", "accuracy_low", *deciding)
+    assert next(iter(found)) == "real.accuracy"
+    assert sorted(found)[:7] == [f"real.{name}" for name in shown]
 
 
 @pytest.mark.parametrize("hit", [0, 1])

@@ -13,7 +13,7 @@ from rcc.data.real import BUNDLED_LABELS, harvest, read_labels
 from rcc.data.shards.pairs import write_shard
 from rcc.errors import InputError, InputWarning
 from rcc.models.learner import simulated_half
-from rcc.models.overlap import overlap_warning, trained_on
+from rcc.models.overlap import lacks_record, overlap_warning, trained_on
 from rcc.training.own_data import train_on_own
 from rcc.training.tasks.pairs.task import PairsTask
 from tests.conftest import ROOT, real_table
@@ -99,6 +99,9 @@ def test_a_model_that_is_handed_on_recognises_no_private_pair(whole, folder, tmp
     records = shutil.copytree(folder.parent / ".rcc-private", tmp_path / ".rcc-private")
     assert all(path.stat().st_mode & 0o077 == 0 for path in records.glob("*.npz"))
     assert PairsTask().evaluate(rcc.load(given), whole)["trained_on_pairs"] == 30
+    for path in records.glob("*.npz"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert lacks_record(rcc.load(given))
 
 
 def test_a_gate_set_may_share_no_pair_with_the_training(whole, folder, tmp_path):

@@ -1,9 +1,11 @@
 """Checks the corpora of simulated and real pairs for leaks. It reports them, and stops nothing."""
 
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from rcc import catalog
+from rcc.data.collections.capture_store import is_capture
 from rcc.data.collections.reading import read_unlabelled
 from rcc.data.options import ReadOptions
 from rcc.data.shards.store import shards
@@ -24,10 +26,14 @@ def run(params: Params) -> None:
         print("No learner of pairs is listed, so there is nothing to audit.")
         write_figures(AUDIT / "audit.json", {})
         return
+    unlabelled = read_unlabelled(own, ReadOptions()) if own else None
+    if own and unlabelled and is_capture(own):
+        # The findings go to Git and MLflow, from where no id can be erased.
+        unlabelled = (replace(pair, id=str(place)) for place, pair in enumerate(unlabelled, 1))
     simulated = read_splits([corpus], ReadOptions()) if shards(corpus) else ()
     audit = run_audit(
         chain(own_splits(catalog.DEFAULT_TASK).items(), simulated),
-        read_unlabelled(own, ReadOptions()) if own else None,
+        unlabelled,
         params.audit,
         params.seed,
     )
