@@ -217,14 +217,15 @@ def create_app(
 async def _unless_client_leaves(request: Request, reply: asyncio.Future[Any]) -> Any:
     # Once the body is read, the only message left is that the client has gone.
     leaving = asyncio.ensure_future(request.receive())
+    leaving.add_done_callback(lambda _: reply.cancel())
     try:
-        await asyncio.wait([reply, leaving], return_when=asyncio.FIRST_COMPLETED)
-        if not reply.done():
-            raise ClientDisconnect
-        return reply.result()
+        return await reply
+    except asyncio.CancelledError:
+        if leaving.done():
+            raise ClientDisconnect from None
+        raise
     finally:
         leaving.cancel()
-        reply.cancel()
 
 
 def _refuse(request: Request, refusal: RefusalError) -> Response:

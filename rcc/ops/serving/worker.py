@@ -26,6 +26,8 @@ from rcc.support.environment import own_this_process
 
 # A message starts with its length, in so many bytes.
 _HEADER_BYTES = 8
+# A batch then passes in one write, and neither side waits for the other to read.
+_PIPE_BYTES = 2**19
 # How often a working process's memory is read, and so how long it can grow unseen.
 _WATCH_SECONDS = 0.05
 # Starting again takes about as long.
@@ -163,6 +165,13 @@ def _main() -> None:
     own_this_process()
     # They may quote a client's values, which must not reach the log.
     warnings.simplefilter("ignore", InputWarning)
+    if sys.platform == "linux":
+        import fcntl
+
+        # A user's pipes have a quota.
+        with suppress(OSError):
+            for pipe in (0, 1):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     calls, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     # What a plugin prints must not get among the results.
     os.dup2(2, 1)
