@@ -87,6 +87,7 @@ def new_shelf(registry, model_folders, monkeypatch):
     monkeypatch.setattr(
         promotion, "run_gates", lambda shelf, task, new, *_: [check_files(shelf, new)] * 2
     )
+    monkeypatch.setattr(promotion, "compare_versions", lambda *_: ([], []))
     return lambda: Shelf(registry.tracker, model_folders)
 
 

@@ -19,11 +19,12 @@ import rcc
 from rcc.ops.pipeline.stages import register
 from rcc.ops.registry.descriptions import describe_versions
 from rcc.ops.registry.versions import CHALLENGER, CHAMPION, Registry
+from rcc.support.files import write_json
 from tests.conftest import ROOT
 from tests.released import unpack_workspace
 from tests.workspace.conftest import free_port
 
-PARAMS = SimpleNamespace(tasks=["pairs"], learners_of=lambda task: ["hybrid"])
+PARAMS = SimpleNamespace(tasks=["pairs"], learners=["hybrid"], learners_of=lambda task: ["hybrid"])
 URI = "models:/rcc@champion"
 
 
@@ -43,6 +44,7 @@ def stage(tmp_path_factory):
         for path, value in (("hybrid/metrics.json", figures), ("audit/audit.json", {})):
             Path("results", path).parent.mkdir(parents=True, exist_ok=True)
             Path("results", path).write_text(json.dumps(value))
+        write_json(Path("data/own/manifest.json"), None)
         patch.setattr(register, "ENTRY_POINT", ROOT / "registry/model.py")
 
         def run():

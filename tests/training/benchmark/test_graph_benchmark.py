@@ -163,7 +163,7 @@ def test_the_stage_evaluate_reports_the_sets_that_are_present(folder, monkeypatc
     river().to_csv("danube/discharge.csv", index=False)
     write_edges("danube/edges.csv", [("up", "down")])
     assert set(task.outside_inputs("evaluate")) == set((folder / "danube").iterdir())
-    plan = SimpleNamespace(task=task, corpus=folder)
+    plan = SimpleNamespace(task=task, task_name=name, corpus=folder)
     monkeypatch.setattr(evaluate.Plan, "of", lambda params, learner: plan)
     monkeypatch.setattr(evaluate, "restore", lambda path: model)
     evaluate.run(None, name)
