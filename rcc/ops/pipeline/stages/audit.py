@@ -16,7 +16,8 @@ from rcc.support.files import read_json
 from rcc.training.audit.audit import Audit, read_splits, run_audit
 from rcc.training.audit.shortcuts import FEWEST_PAIRS
 
-_EXPECTED = ("marginals", "direction")
+# Real causes and effects differ in these, and so does any corpus that is like them.
+_EXPECTED = {"marginals", "distinct_values", "variable_types"}
 
 
 def run(params: Params) -> None:
@@ -50,12 +51,12 @@ def run(params: Params) -> None:
 
 
 def _told(title: str, audit: Audit) -> str:
-    """Any corpus that is like real data has this leak, so it is no cause for alarm."""
     if not audit.leaks:
         return f"{title}: {audit}"
-    if [(leak["check"], leak.get("question")) for leak in audit.leaks] != [_EXPECTED]:
+    if any(leak["check"] not in _EXPECTED for leak in audit.leaks):
         return f"{title}: {audit}\n  Such a leak flatters scores. It stops nothing."
-    return (
-        f"{title}: nothing unexpected. {audit.leaks[0]['message']}\n"
-        "  Real causes and effects do differ in shape, so `evaluate` has a control for it."
+    lead = (
+        f"{title}: as in real tables, each column alone gives some of the answer away. "
+        "`evaluate` has a control for that."
     )
+    return "\n  ".join([lead, *(leak["message"] for leak in audit.leaks)])
