@@ -109,12 +109,12 @@ def contradicted(found: Sequence[tuple[Line, Pair]]) -> set[int]:
     mirrored = mirror_labels(np.array([line["relation"] for line, _ in found])).tolist()
     for (line, pair), mirror in zip(found, mirrored, strict=True):
         said[line["digest"]].add(line["relation"])
-        said[mirrored_digest(pair)].add(mirror)
+        said[digest_of_pair(pair.swapped())].add(mirror)
     return {place for place, (line, _) in enumerate(found) if len(said[line["digest"]]) > 1}
 
 
-def mirrored_digest(pair: Pair) -> str:
-    return digest_of(pair.values[:, ::-1].astype(VALUE_TYPE).tobytes())
+def digest_of_pair(pair: Pair) -> str:
+    return digest_of(pair.values.astype(VALUE_TYPE).tobytes())
 
 
 def newest_first(folder: Path, labelled: bool = False) -> Iterator[tuple[Line, Pair]]:

@@ -11,7 +11,7 @@ import orjson
 
 from rcc.data.sources import naming
 from rcc.errors import InputError
-from rcc.support.files import write_json, write_text
+from rcc.support.files import keep_out_of_git, write_json
 
 FORMAT = {"format": "rcc.capture", "format_version": 2}
 MARKER, DATABASE = "capture.json", "capture.sqlite"
@@ -90,8 +90,7 @@ def prepare_folder(folder: Path) -> None:
             write_json(folder / MARKER, FORMAT)
         for name in _LOGS:
             (folder / name).unlink(missing_ok=True)
-        if not (folder / ".gitignore").exists():
-            write_text(folder / ".gitignore", "# It holds users' data.\n*\n")
+        keep_out_of_git(folder)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rcc.data.collections import capture_store as store
+from rcc.data.collections.capture import digest_of_pair
 from rcc.data.collections.snapshots import is_snapshot
 from rcc.data.pairs import Pair
 from rcc.data.shards.pairs import read_corpus
@@ -66,7 +67,7 @@ def erase(folder: Path, ids: Sequence[str], elsewhere: Iterable[Path] = ()) -> E
             if not (rows := database.execute(_VALUES, (id,)).fetchall()):
                 raise InputError(f"{folder}: no pair has the id {id!r}. Nothing was erased.")
             pairs += [Pair(np.frombuffer(row[0], store.VALUE_TYPE).reshape(-1, 2)) for row in rows]
-        digests = {_digest(way) for pair in pairs for way in (pair, pair.swapped())}
+        digests = {digest_of_pair(way) for pair in pairs for way in (pair, pair.swapped())}
         listed = database.execute("SELECT id, digest FROM pairs")
         copies = {id for id, digest in listed if digest in digests}.difference(ids)
         taken = [folder / path for (path,) in database.execute("SELECT path FROM snapshots")]
@@ -90,14 +91,10 @@ def labels_of(folder: Path, digests: set[str]) -> list[tuple[str, str, str | Non
 
 def _may_hold(snapshot: Path, digests: set[str]) -> bool:
     try:
-        return not digests.isdisjoint(map(_digest, read_corpus(snapshot).pairs))
+        return not digests.isdisjoint(map(digest_of_pair, read_corpus(snapshot).pairs))
     except InputError:
         # One that cannot be read must not stop the erasure.
         return True
-
-
-def _digest(pair: Pair) -> str:
-    return store.digest_of(pair.values.astype(store.VALUE_TYPE).tobytes())
 
 
 def expire(folder: Path, days: float) -> int:

@@ -129,7 +129,8 @@ def _slice_gate(name: str, slices: list[Slice], limits: Limits) -> Gate:
 def _learned(snapshots: list[Path], champion: Any) -> Corpus:
     """Of very many pairs, take first those that are new to the champion."""
     with collected():
-        corpus = read_snapshots(snapshots)
+        if len(corpus := read_snapshots(snapshots)) <= MOST_PAIRS:
+            return corpus
         order = np.random.default_rng(0).permutation(len(corpus))
         order = order[np.argsort(trained_on(champion, corpus.pairs)[order], kind="stable")]
     return corpus[np.sort(order[:MOST_PAIRS])]
